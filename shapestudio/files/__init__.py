@@ -1,0 +1,1 @@
+"""The study store, the exchange formats and model files."""

@@ -1,0 +1,1 @@
+"""Geometry on arrays: preshapes, alignment, eigenshapes, outlines and splines."""

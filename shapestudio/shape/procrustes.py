@@ -1,0 +1,88 @@
+"""Procrustes superimposition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapestudio.shape.outlines import is_closed, match_starts, start_reference
+from shapestudio.shape.preshapes import (
+    Array,
+    as_shapes,
+    centroid_sizes,
+    mean_shape,
+    rotated_onto,
+    squared,
+    to_complex,
+    to_points,
+    unit_shapes,
+)
+from shapestudio.shape.sliding import slide
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """Shapes ``(n, k, 2)`` of size one, rotated onto their full Procrustes mean ``(k, 2)``."""
+
+    shapes: Array
+    mean: Array
+    #: Centroid sizes, in the units of the input.
+    sizes: Array
+    #: Riemannian distances to the mean.
+    distances: Array
+
+    @property
+    def tangent(self) -> Array:
+        """Partial tangent coordinates at the mean, real ``(n, 2k)`` as x₁, y₁, x₂, …"""
+        residuals = self.shapes - np.cos(self.distances)[:, None, None] * self.mean
+        return residuals.reshape(len(residuals), -1)
+
+    def shape_at(self, tangent: ArrayLike) -> Array:
+        """The shapes ``(..., k, 2)`` that have these tangent coordinates."""
+        vectors = np.asarray(tangent, dtype=float)
+        height = np.sqrt(np.maximum(1 - np.sum(vectors**2, axis=-1), 0))
+        return vectors.reshape(*vectors.shape[:-1], -1, 2) + height[..., None, None] * self.mean
+
+
+def corresponding(shapes: Array, closed: bool | None) -> Array:
+    """Unit shapes ``(n, k)`` that can be compared point by point."""
+    z = unit_shapes(shapes)
+    return match_starts(z, start_reference(z)) if is_closed(shapes, closed) else z
+
+
+def align(
+    shapes: ArrayLike,
+    sliders: ArrayLike | None = None,
+    closed: bool | None = None,
+    *,
+    slide_by: str = "bending",
+    superimpose: bool = True,
+) -> Alignment:
+    """Take position, size and rotation out of ``(n, k, 2)`` shapes. Nothing is mirrored.
+
+    ``sliders`` has a row (before, sliding, after) of point indices for each semilandmark, and
+    ``slide_by`` is "bending" or "procrustes". ``superimpose=False`` only rotates after each slide.
+
+    >>> align([[[0, 0], [1, 0], [0, 1]], [[5, 5], [5, 7], [3, 5]]]).distances.round(9)
+    array([0., 0.])
+    """
+    points = as_shapes(shapes)
+    # Sliders name points, so whoever gives them says that the points correspond.
+    z = corresponding(points, closed if sliders is None else bool(closed))
+    mean = mean_shape(z)
+    z = rotated_onto(z, mean)
+    if sliders is not None and np.size(sliders):
+        z, mean = slide(z, mean, sliders, slide_by, superimpose)
+    cosines = (z @ mean.conj()).real
+    sines = np.sqrt(squared(z - cosines[:, None] * mean).sum(axis=1))
+    distances = np.arctan2(sines, cosines)
+    return Alignment(to_points(z), to_points(mean), centroid_sizes(points), distances)
+
+
+def fitted_onto(shape: Array, target: Array) -> Array:
+    """Move, scale and rotate one ``(k, 2)`` shape onto the points of a target that are not NaN."""
+    z, goal = to_complex(shape), to_complex(target)
+    known = np.isfinite(goal) & np.isfinite(z)
+    z = z - z[known].mean()
+    factor = np.vdot(z[known], goal[known]) / squared(z[known]).sum()
+    return to_points(z * factor + goal[known].mean())

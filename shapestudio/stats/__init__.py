@@ -1,0 +1,1 @@
+"""Inference on arrays: classifiers, validation, densities and linear models."""

@@ -1,0 +1,1 @@
+"""Classifiers whose X is ``(n, k, 2)`` coordinates, as clicked or traced."""

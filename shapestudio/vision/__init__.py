@@ -1,0 +1,1 @@
+"""From pixels to points: photos, silhouettes, edges and landmark suggestion."""
