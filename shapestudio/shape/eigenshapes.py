@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from shapestudio.errors import ShapeStudioError
 from shapestudio.shape.preshapes import Array, helmert, spectrum, to_complex, to_points
-from shapestudio.shape.procrustes import Alignment, align
+from shapestudio.shape.procrustes import Alignment, aligned
 
 
 def settled_signs(scores: Array, drawn: Array) -> Array:
@@ -57,8 +57,8 @@ def eigenshapes(shapes: ArrayLike | Alignment, closed: bool | None = None) -> Ei
 
     Each vector's phase puts the largest variance in the real part of its scores.
     """
-    aligned = shapes if isinstance(shapes, Alignment) else align(shapes, closed=closed)
-    z, mean = to_complex(aligned.shapes), to_complex(aligned.mean)
+    found = aligned(shapes, closed)
+    z, mean = to_complex(found.shapes), to_complex(found.mean)
     values, modes = (part[: z.shape[1] - 1].copy() for part in spectrum(z))
     modes[0] = mean
     scores = z @ modes.conj().T
@@ -96,8 +96,8 @@ class Components:
 
 def principal_components(shapes: ArrayLike | Alignment, closed: bool | None = None) -> Components:
     """Real PCA in the tangent space at the mean of ``(n, k, 2)`` shapes, or of an alignment."""
-    aligned = shapes if isinstance(shapes, Alignment) else align(shapes, closed=closed)
-    tangent = aligned.tangent
+    found = aligned(shapes, closed)
+    tangent = found.tangent
     n, width = tangent.shape
     if n < 2:
         raise ShapeStudioError("Principal components need at least 2 specimens.")
@@ -105,7 +105,7 @@ def principal_components(shapes: ArrayLike | Alignment, closed: bool | None = No
     tangent -= centre
     values, vectors = (part[: min(n - 1, width - 4)] for part in spectrum(tangent))
     scores = tangent @ vectors.T
-    relative = to_complex(vectors.reshape(len(vectors), -1, 2)) * to_complex(aligned.mean).conj()
+    relative = to_complex(vectors.reshape(len(vectors), -1, 2)) * to_complex(found.mean).conj()
     signs = settled_signs(scores, to_points(relative).reshape(vectors.shape))
     variances = values * n / (n - 1)
-    return Components(aligned, centre, vectors * signs[:, None], variances, scores * signs)
+    return Components(found, centre, vectors * signs[:, None], variances, scores * signs)

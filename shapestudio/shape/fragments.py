@@ -14,16 +14,18 @@ from shapestudio.shape.preshapes import Array, centred, helmert, normalised, squ
 POINTS = 400
 STARTS = 100
 SAMPLES = 17
-CODES = 512
+CODES = 256
 #: The fragments' lengths, as shares of the perimeter.
-LENGTHS = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
+LENGTHS = (1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32)
+#: Each fragment is described by its positions, its square-root velocities and its bends.
+KINDS = 3
 
 
 @cache
 def _cutter(length: float) -> Array:
     """Factors ``(SAMPLES, POINTS)`` on the harmonics that smooth an outline and step along it."""
     frequencies = np.fft.fftfreq(POINTS, 1 / POINTS)
-    spacing = length / (SAMPLES if length == 1 else SAMPLES - 1)
+    spacing = length / (SAMPLES - 1)
     steps = (np.arange(SAMPLES) - SAMPLES // 2)[:, None] * spacing
     blur = np.exp(-2 * (np.pi * frequencies * spacing / 2) ** 2)
     return blur * np.exp(2j * np.pi * frequencies * steps)
@@ -41,6 +43,9 @@ def _fragments(z: Array) -> list[Array]:
         steps = pieces[:, :, 1:] - pieces[:, :, :-1]
         kinds.append(normalised(pieces @ helmert(np.eye(SAMPLES))))
         kinds.append(normalised(steps * (1 / np.sqrt(np.sqrt(squared(steps) + 1e-30)))))
+        bends = steps[:, :, 1:] - steps[:, :, :-1]
+        heading = np.mean(steps, axis=2, keepdims=True) * 0.3
+        kinds.append(normalised(np.concatenate([bends, heading], axis=2)))
     return kinds
 
 
@@ -48,10 +53,12 @@ def _real(z: Array) -> Array:
     return np.concatenate([z.real, z.imag], axis=-1)
 
 
-def _mirrored(codes: Array, velocities: bool) -> Array:
+def _mirrored(codes: Array, kind: int) -> Array:
     """The codes as they are found on the mirror image, which is walked the other way."""
-    if velocities:
+    if kind == 1:
         return codes[:, ::-1].conj()
+    if kind == 2:
+        return np.column_stack([-codes[:, -2::-1], codes[:, -1]]).conj()
     basis = helmert(np.eye(SAMPLES))
     return (codes @ basis.T)[:, ::-1].conj() @ basis
 
@@ -87,7 +94,7 @@ def codebook(mirror: bool) -> tuple[Array, Array, Array]:
     books = []
     for kind, pieces in enumerate(_fragments(curves)):
         codes = _spread_codes(pieces[:, ::12].reshape(-1, SAMPLES - 1), rng)
-        books.append([codes, _mirrored(codes, kind % 2 == 1)] if mirror else [codes])
+        books.append([codes, _mirrored(codes, kind % KINDS)] if mirror else [codes])
     stacked = np.array(books)
     others = _random_outlines(96, rng)
     usual = np.concatenate([closeness(part, stacked) for part in np.split(others, 48)])

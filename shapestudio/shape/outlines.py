@@ -104,6 +104,13 @@ def resample_closed(z: Array, count: int, from_tip: bool = False) -> Array:
     return pick(z) + pick(steps) * ((places - pick(starts)) / (pick(lengths) + 1e-18))
 
 
+def thinned(z: Array, count: int) -> Array:
+    """Evenly spaced outlines at fewer points and another size, by dropping high harmonics."""
+    kept = np.fft.fftfreq(count, 1 / count).round().astype(int)
+    harmonics = np.take(fourier(z), kept % z.shape[1], axis=1) * (abs(kept) < count / 2)
+    return fourier(harmonics, inverse=True)
+
+
 def resample_outline(outline: Array, count: int) -> Array:
     """``(count, 2)`` points evenly around one closed outline, clockwise from its start."""
     return to_points(resample_closed(wound(to_complex(outline)[None]), count))[0]

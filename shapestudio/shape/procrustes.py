@@ -79,6 +79,11 @@ def align(
     return Alignment(to_points(z), to_points(mean), centroid_sizes(points), distances)
 
 
+def aligned(shapes: ArrayLike | Alignment, closed: bool | None) -> Alignment:
+    """Align shapes, unless they are an alignment already."""
+    return shapes if isinstance(shapes, Alignment) else align(shapes, closed=closed)
+
+
 def fitted_onto(shape: Array, target: Array) -> Array:
     """Move, scale and rotate one ``(k, 2)`` shape onto the points of a target that are not NaN."""
     z, goal = to_complex(shape), to_complex(target)

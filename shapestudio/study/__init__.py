@@ -1,1 +1,1 @@
-"""The user's data as immutable values, the edits on it, and the analyses built from it."""
+"""The user's data as immutable values, edits on it, and what is built from it."""

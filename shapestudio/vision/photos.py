@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from hashlib import blake2b, file_digest
 from os import PathLike
@@ -13,24 +12,13 @@ from PIL import ExifTags, Image, ImageOps
 
 from shapestudio.errors import ShapeStudioError
 from shapestudio.shape.preshapes import Array
-
-SUFFIXES = frozenset(".jpg .jpeg .jpe .png .tif .tiff .bmp .webp .gif .heic .heif".split())
+from shapestudio.vision.stamps import Stamp
 
 #: Larger photos are refused from their header.
 MAX_PIXELS = 500_000_000
 
 # That limit takes the place of Pillow's own, which refuses ordinary scans.
 Image.MAX_IMAGE_PIXELS = None
-
-
-@dataclass(frozen=True, slots=True)
-class Stamp:
-    """What a photo was when points were placed on it. The size is as a viewer shows it."""
-
-    width: int
-    height: int
-    orientation: int
-    digest: str
 
 
 @cache

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from shapestudio.errors import one_of
 from shapestudio.shape.outlines import is_closed
@@ -16,10 +15,11 @@ from shapestudio.stats.classifiers.discriminant import LinearDiscriminant
 from shapestudio.stats.classifiers.fragments import ContourFragments
 from shapestudio.stats.classifiers.kernel import KernelSH
 from shapestudio.stats.classifiers.spectral import ComplexBingham, ComplexNormal, KentHybrid
+from shapestudio.stats.classifiers.wrappers import Wrapper
 from shapestudio.stats.methods import METHODS
 
 
-class AutoClassifier(ShapeClassifier):
+class AutoClassifier(Wrapper):
     """Picks a method by inner cross-validation. `chosen_` is it, and `reason_` says why.
 
     It keeps to the usual method for the kind of data unless another is clearly better, since
@@ -41,29 +41,12 @@ class AutoClassifier(ShapeClassifier):
         clear = gains > 1.64 * np.sqrt((marks != marks[0]).sum(axis=1))
         best = int(np.argmax(gains * clear))
         self.chosen_ = fits[best]
-        self.classes_ = self.chosen_.classes_
+        self.classes_, self.inputs_ = self.chosen_.classes_, self.chosen_.inputs_
         scores = ", ".join(f"{f.title} {m.mean():.0%}" for f, m in zip(fits, marks, strict=True))
         usual = f"the usual method for {'outlines' if closed else 'landmarks'}"
         why = f"it clearly beat {usual}" if best else f"it is {usual} and none was clearly better"
         self.reason_ = f"{self.chosen_.title}, because {why} in inner folds ({scores})."
         return self
-
-    @property
-    def _fitted(self) -> ShapeClassifier:
-        self._require_training()
-        return self.chosen_
-
-    def predict_proba(self, X: ArrayLike, any_hand: bool = False) -> Array:
-        return self._fitted.predict_proba(X, any_hand)
-
-    def mirrored(self, X: ArrayLike) -> Array:
-        return self._fitted.mirrored(X)
-
-    def unlike(self, X: ArrayLike) -> Array:
-        return self._fitted.unlike(X)
-
-    def nearest(self, X: ArrayLike, count: int = 5) -> Array:
-        return self._fitted.nearest(X, count)
 
     def settings(self) -> str:
         return self.reason_

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from shapestudio.errors import ShapeStudioError, SpecimenError, one_of
 from shapestudio.progress import checkpoint
-from shapestudio.shape.outlines import is_closed, match_starts, start_reference
+from shapestudio.shape.outlines import is_closed, match_starts, start_reference, thinned
 from shapestudio.shape.preshapes import (
     Array,
     as_shapes,
@@ -123,7 +123,6 @@ class ShapeClassifier(ClassifierMixin, BaseEstimator):
         # A class that is one group could never be tested, so its specimens are held out singly.
         alone = (units_by_class(codes, units) < 2)[codes]
         units = np.where(alone, len(units) + np.arange(len(units)), units)
-        self.points_ = shapes.shape[1]
         self._settle(shapes)
         order = np.argsort(fingerprints(unit_shapes(shapes)), kind="stable")
         rows = self._described(shapes[order])
@@ -145,8 +144,9 @@ class ShapeClassifier(ClassifierMixin, BaseEstimator):
 
     def _settle(self, shapes: Array) -> None:
         """Learn the mean, and whether and how start points are matched."""
-        z = unit_shapes(shapes)
         self.closed_ = is_closed(shapes, self.closed)
+        self.inputs_, self.points_ = shapes.shape[1], self._kept_points(shapes)
+        z = self._thinned(to_complex(shapes))
         if self.closed_:
             self.reference_ = start_reference(z)
             z = match_starts(z, self.reference_)
@@ -154,8 +154,15 @@ class ShapeClassifier(ClassifierMixin, BaseEstimator):
         # Outlines are rewound, and a set with mirrored members has no one handedness.
         self.handed_ = bool(not self.closed_ and mirrored_against(z, self.mean_).mean() < 0.02)
 
+    def _kept_points(self, shapes: Array) -> int:
+        """Outlines much finer than the paper's 100 points are compared at 100."""
+        return 100 if self.closed_ and shapes.shape[1] > 200 else shapes.shape[1]
+
+    def _thinned(self, z: Array) -> Array:
+        return normalised(centred(z if self.points_ == self.inputs_ else thinned(z, self.points_)))
+
     def _unit(self, z: Array) -> Array:
-        z = normalised(centred(z))
+        z = self._thinned(z)
         return match_starts(z, self.reference_) if self.closed_ else z
 
     def _describe(self, z: Array) -> Array:
@@ -195,9 +202,9 @@ class ShapeClassifier(ClassifierMixin, BaseEstimator):
     def _checked(self, X: ArrayLike) -> Array:
         self._require_training()
         shapes = as_shapes(X)
-        if shapes.shape[1] != self.points_:
+        if shapes.shape[1] != self.inputs_:
             raise ShapeStudioError(
-                f"The model was trained on {self.points_} points a specimen, but these have "
+                f"The model was trained on {self.inputs_} points a specimen, but these have "
                 f"{shapes.shape[1]}. Use specimens digitized with the same landmarks."
             )
         return shapes

@@ -79,7 +79,7 @@ class ContourFragments(ShapeClassifier):
 
     def __init__(
         self,
-        ridge: float = 0.1,
+        ridge: float = 0.03,
         width: float = 1.0,
         mirror: bool = True,
         closed: bool | None = None,
@@ -95,7 +95,7 @@ class ContourFragments(ShapeClassifier):
             raise ShapeStudioError("Contour fragments need outlines. Use another method.")
         candidates(self.ridge, [], "ridge")
         candidates(self.width, [], "width")
-        self.closed_, self.handed_ = True, False
+        self.closed_, self.handed_, self.inputs_ = True, False, shapes.shape[1]
         self.codes_, self.usual_, self.spread_ = codebook(bool(self.mirror))
 
     def _checked(self, X: ArrayLike) -> Array:
