@@ -13,7 +13,7 @@ from shapestudio.shape.preshapes import (
     TINY,
     Array,
     fingerprints,
-    spectrum,
+    normalised,
     spread_out,
     squared,
     to_complex,
@@ -21,24 +21,30 @@ from shapestudio.shape.preshapes import (
 )
 
 
+def look_closed(shapes: Array, roughly: bool = False) -> bool:
+    """Whether most shapes are points that run around a closed curve, evenly unless ``roughly``."""
+    if shapes.shape[1] < 16:
+        return False
+    z = to_complex(shapes[:: max(1, len(shapes) // 200)])
+    steps = np.roll(z, -1, axis=1) - z
+    gaps = abs(steps)
+    usual, wide = np.quantile(gaps, [0.5, 0.9], axis=1)
+    even = (usual > 0.88 * wide) & (gaps.max(axis=1) < 2.2 * usual)
+    # Digitized outlines are uneven, but still take short steps that close the loop.
+    reach = abs(z - z.mean(axis=1, keepdims=True)).max(axis=1)
+    gentle = np.median(abs(np.angle(steps * np.roll(steps, 1, axis=1).conj())), axis=1) < 0.6
+    loop = gentle & (gaps.max(axis=1) < np.minimum(3 * usual, reach / 3))
+    return bool(np.mean(even | loop | (roughly & (gaps.max(axis=1) < reach))) > 0.5)
+
+
 def is_closed(shapes: Array, closed: bool | None) -> bool:
     """Settle ``closed=``. Left unset, it is refused for points that look like outlines."""
-    if closed is None and shapes.shape[1] >= 16:
-        z = to_complex(shapes[:: max(1, len(shapes) // 200)])
-        gaps = abs(np.roll(z, -1, axis=1) - z)
-        usual, wide = np.quantile(gaps, [0.5, 0.9], axis=1)
-        even = (usual > 0.88 * wide) & (gaps.max(axis=1) < 2.2 * usual)
-        # Digitized outlines are uneven, but still take short steps that close the loop.
-        reach = abs(z - z.mean(axis=1, keepdims=True)).max(axis=1)
-        turning = abs(np.angle(np.roll(z, -1, 1) - z) - np.angle(z - np.roll(z, 1, 1)))
-        gentle = np.median(np.minimum(turning, 2 * np.pi - turning), axis=1) < 0.6
-        loop = gentle & (gaps.max(axis=1) < np.minimum(3 * usual, reach / 3))
-        if np.mean(even | loop) > 0.5:
-            raise ShapeStudioError(
-                "These points lie evenly around a closed curve. Pass closed=True if they are "
-                "outlines, whose start points must be matched, or closed=False if they are "
-                "landmarks that already correspond."
-            )
+    if closed is None and look_closed(shapes):
+        raise ShapeStudioError(
+            "These points lie evenly around a closed curve. Pass closed=True if they are "
+            "outlines, whose start points must be matched, or closed=False if they are "
+            "landmarks that already correspond."
+        )
     return bool(closed)
 
 
@@ -134,24 +140,31 @@ def match_starts(z: Array, reference: Array) -> Array:
     The best whole shift comes from one cross-correlation. The rest of the shift, a fraction of
     the spacing, is a phase ramp, so it changes neither the centroid nor the size.
     """
-    k = z.shape[1]
-    harmonics = fourier(wound(z))
     target = fourier(wound(np.atleast_2d(reference)))
+    return fourier(_shifted(fourier(wound(z)), target), inverse=True)
+
+
+def _shifted(harmonics: Array, target: Array) -> Array:
     index, offset = _peak(squared(fourier(harmonics * target.conj(), inverse=True)))
-    angles = (offset + index) * (2 * np.pi * np.fft.fftfreq(k))
-    return fourier(harmonics * (np.cos(angles) + 1j * np.sin(angles)), inverse=True)
+    angles = (offset + index) * (2 * np.pi * np.fft.fftfreq(harmonics.shape[1]))
+    return harmonics * (np.cos(angles) + 1j * np.sin(angles))
 
 
-def start_reference(z: Array) -> Array:
-    """The mean outline that start points are matched to, whatever the order and pose of z."""
-    z = wound(z[spread_out(fingerprints(z), 1000)])
-    power = abs(fourier(z))
+def start_reference(z: Array, detail: float = 0.0) -> Array:
+    """The mean outline that start points are matched to, whatever the order and pose of z.
+
+    With ``detail`` above zero, harmonic j counts jᵈᵉᵗᵃⁱˡ times, so corners weigh more than bulk.
+    """
+    weights = abs(np.fft.fftfreq(z.shape[1], 1 / z.shape[1])) ** detail
+    harmonics = normalised(fourier(wound(z[spread_out(fingerprints(z), 600)])) * weights)
+    power = abs(harmonics)
     # Between two outlines both are equally central; the tilt settles it by their fingerprints.
-    centrality = squared(power - power.mean(axis=0)).sum(axis=1) * (1 + 1e-6 * np.arange(len(z)))
-    reference = z[np.argmin(centrality)]
-    reference = np.roll(reference, -int(np.argmax(abs(reference))))
-    for _ in range(8):
-        previous, reference = reference, spectrum(match_starts(z, reference))[1][0]
-        if abs(np.vdot(previous, reference)) > 1 - 1e-7:
+    tilt = 1 + 1e-6 * np.arange(len(power))
+    first = fourier(harmonics[np.argmin(squared(power - power.mean(axis=0)).sum(axis=1) * tilt)], True)
+    mean = fourier(np.roll(first, -int(np.argmax(abs(first)))))
+    for _ in range(60):
+        matched = _shifted(harmonics, mean)
+        previous, mean = mean, normalised((matched @ mean.conj()).conj() @ matched)
+        if abs(np.vdot(previous, mean)) > 1 - 1e-9:
             break
-    return reference
+    return normalised(fourier(mean * weights, inverse=True))

@@ -6,7 +6,6 @@ from scipy.spatial import KDTree
 from shapestudio.parallel import in_threads
 from shapestudio.shape.preshapes import Array, normalised
 
-_TILE = 128
 
 
 def _tiles(points: Array, size: int) -> list[Array]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapestudio.errors import ShapeStudioError, counted, listed, one_of
 from shapestudio.progress import checkpoint
-from shapestudio.shape.outlines import resample_curve, resample_outline, started_near
+from shapestudio.shape.outlines import look_closed, resample_curve, resample_outline, started_near
 from shapestudio.shape.preshapes import Array, centroid_sizes, collapsed
 from shapestudio.study.values import UNITS, Scheme, Specimen, Study
 
@@ -47,7 +47,7 @@ class Sample:
 
     @cached_property
     def names(self) -> list[str]:
-        return [specimen.name for specimen in self.specimens]
+        return [specimen.title for specimen in self.specimens]
 
     @property
     def notes(self) -> list[str]:
@@ -71,7 +71,7 @@ class Sample:
 
     def scales(self) -> tuple[Array, str]:
         """Each specimen's units a pixel, in one unit, and that unit. Pixels if none has a scale."""
-        bare = [specimen.name for specimen in self.specimens if specimen.scale is None]
+        bare = [specimen.title for specimen in self.specimens if specimen.scale is None]
         if len(bare) == len(self.specimens):
             return np.ones(len(bare)), "px"
         if bare:
@@ -81,7 +81,7 @@ class Sample:
             )
         units = list(dict.fromkeys(specimen.unit for specimen in self.specimens))
         if len(units) > 1 and not UNITS.keys() >= set(units):
-            first = {s.unit: f"{s.unit or 'no unit'} ({s.name})" for s in self.specimens[::-1]}
+            first = {s.unit: f"{s.unit or 'no unit'} ({s.title})" for s in self.specimens[::-1]}
             raise ShapeStudioError(
                 f"Sizes cannot be compared: the scales are in {listed([*first.values()])}. "
                 "Give them one unit."
@@ -152,7 +152,7 @@ def landmark_shapes(
     specimens = []
     for specimen in study.specimens:
         if len(specimen.landmarks) != k:
-            left_out[f"with more than {k} landmarks"].append(specimen.name)
+            left_out[f"with more than {k} landmarks"].append(specimen.title)
         elif not specimen.excluded:
             specimens.append(specimen)
     points = [points_of(specimen, study.scheme) for specimen in specimens]
@@ -160,11 +160,16 @@ def landmark_shapes(
     there = np.isfinite(shapes[..., 0] + shapes[..., 1]).sum(axis=1)
     flat = collapsed(shapes)
     for row in np.flatnonzero((there > 0) & (there < count)):
-        left_out["incomplete"].append(specimens[row].name)
+        left_out["incomplete"].append(specimens[row].title)
     for row in np.flatnonzero(flat):
-        left_out["with all points in one place"].append(specimens[row].name)
+        left_out["with all points in one place"].append(specimens[row].title)
     good = (there == count) & ~flat
     return [specimens[row] for row in np.flatnonzero(good).tolist()], shapes[good]
+
+
+def listed_outline(specimen: Specimen) -> bool:
+    """Whether a specimen's landmarks are an outline, as they are when a table lists one."""
+    return specimen.outline is None and look_closed(specimen.landmarks[specimen.placed][None], True)
 
 
 def outline_of(specimen: Specimen, count: int, start_landmark: int | None = None) -> Array:
@@ -172,8 +177,7 @@ def outline_of(specimen: Specimen, count: int, start_landmark: int | None = None
     known = _resampled.setdefault(specimen, {})
     if (count, start_landmark) not in known:
         checkpoint()
-        outline = specimen.outline
-        assert outline is not None
+        outline = specimen.landmarks[specimen.placed] if specimen.outline is None else specimen.outline
         if start_landmark is not None and specimen.placed[start_landmark]:
             outline = started_near(outline, specimen.landmarks[start_landmark])
         flip = [-1 if specimen.mirrored else 1, 1]
@@ -201,6 +205,8 @@ def sample_of(study: Study, use: str | None = None, points: int | None = None) -
         return Sample(specimens, shapes, use, False, *wiring(study.scheme), dict(left_out))
     count, start = points or study.settings.outline_points, study.settings.start_landmark
     specimens = [s for s in study.specimens if s.outline is not None and not s.excluded]
+    if not specimens:
+        specimens = [s for s in study.specimens if listed_outline(s) and not s.excluded]
     shapes = np.array([outline_of(s, count, start) for s in specimens]).reshape(-1, count, 2)
     pinned = all(
         (s.tracing and s.tracing.pinned) or (start is not None and s.placed[start])

@@ -134,6 +134,11 @@ class Specimen:
         return replace(self, **changes)
 
     @property
+    def title(self) -> str:
+        """The name, with the photo's after it if it is only a number."""
+        return f"{self.name} ({self.photo.name})" if self.photo and self.name.isdecimal() else self.name
+
+    @property
     def placed(self) -> Array:
         """Marks the landmarks that have a position."""
         return np.isfinite(self.landmarks[:, 0])
@@ -171,8 +176,8 @@ class Settings:
     outline_points: int = 100
     #: The landmark that outlines start nearest to.
     start_landmark: int | None = None
-    #: "bending", "procrustes" or "none". It matters only where there are semilandmarks.
-    slide: str = "bending"
+    #: "bending", "procrustes" or "none". Empty slides curves by bending, and outlines not at all.
+    slide: str = ""
     size_corrected: bool = False
     #: A label column; specimens that share its value are analysed as their mean shape.
     average_by: str = ""
@@ -208,6 +213,12 @@ class Study:
     def each(self, ids: Iterable[int]) -> list[Specimen]:
         """The specimens with these ids, but for any that are gone."""
         return [self.by_id(id) for id in ids if id in self.rows]
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The values of the class column, in order."""
+        column = self.settings.classes
+        return sorted({specimen.labels.get(column, "") for specimen in self.specimens} - {""})
 
     @property
     def next_id(self) -> int:

@@ -101,6 +101,8 @@ class ShapeClassifier(ClassifierMixin, BaseEstimator):
     title: ClassVar[str]
     #: How many shapes are scored at once.
     batch: ClassVar[int] = 2048
+    #: How much fine detail counts when the start points of outlines are matched.
+    start_detail: ClassVar[float] = 0.0
 
     def __init__(self, closed: bool | None = None, priors: str = "equal") -> None:
         self.closed = closed
@@ -148,7 +150,7 @@ class ShapeClassifier(ClassifierMixin, BaseEstimator):
         self.inputs_, self.points_ = shapes.shape[1], self._kept_points(shapes)
         z = self._thinned(to_complex(shapes))
         if self.closed_:
-            self.reference_ = start_reference(z)
+            self.reference_ = start_reference(z, self.start_detail)
             z = match_starts(z, self.reference_)
         self.mean_ = mean_shape(z)
         # Outlines are rewound, and a set with mirrored members has no one handedness.

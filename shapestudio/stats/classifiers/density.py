@@ -28,6 +28,7 @@ class DensityClassifier(ShapeClassifier):
 
     title = "Density"
     batch = 64
+    start_detail = 0.5
 
     def __init__(
         self,

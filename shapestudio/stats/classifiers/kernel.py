@@ -6,8 +6,8 @@ from shapestudio.shape.preshapes import TINY, Array, spread_out
 from shapestudio.stats.classifiers.base import HeldOut, ShapeClassifier, Training, candidates
 
 #: σ² is tried at these multiples of the usual gap 1 − |x* y| within a class.
-WIDTHS = 4.0 ** np.arange(-1, 4)
-COMPONENTS = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
+WIDTHS = 3.0 ** np.arange(-1, 4)
+COMPONENTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 #: A larger class is represented by this many of its specimens (Nyström's method).
 CENTRES = 512
 
@@ -43,6 +43,7 @@ class KernelSH(ShapeClassifier):
     """
 
     title = "Kernel SH"
+    start_detail = 0.5
 
     def __init__(
         self,

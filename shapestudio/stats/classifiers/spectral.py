@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapestudio.errors import one_of
+from shapestudio.shape.outlines import match_starts, start_reference
 from shapestudio.shape.preshapes import Array, normalised, rotated_onto, spectrum, squared, to_complex
 from shapestudio.stats.bingham import bingham_log_constant, fit_bingham
 from shapestudio.stats.classifiers.base import HeldOut, ShapeClassifier, Training, candidates
+from shapestudio.stats.folds import rows_by
 
 #: Ridges to try, as multiples of the mean variance within classes.
 RIDGES = 10.0 ** np.arange(-3, 2.1, 0.5)
@@ -30,6 +32,11 @@ class _Spectral(ShapeClassifier):
     ) -> None:
         super().__init__(closed, priors)
         self.ridge = ridge
+
+    @property
+    def _own_starts(self) -> bool:
+        """Whether each class matches the start points of outlines to its own mean."""
+        return self.closed_
 
     def _coordinates(self, z: Array, mean: Array) -> Array:
         return z
@@ -66,7 +73,7 @@ class _Spectral(ShapeClassifier):
         along, rest, offset = weights
         scores = []
         for code, mean in enumerate(means):
-            x = self._coordinates(z, mean)
+            x = self._coordinates(match_starts(z, mean) if self._own_starts else z, mean)
             within = squared(x @ vectors[code].conj().T) @ (along[:, code] - rest[:, code, None]).T
             whole = np.sum(squared(x), axis=1, keepdims=True)
             scores.append(offset[:, code] - within - whole * rest[:, code])
@@ -74,6 +81,10 @@ class _Spectral(ShapeClassifier):
 
     def _learn(self, training: Training) -> HeldOut:
         z, codes = training.rows, training.codes
+        if self._own_starts:
+            z = z.copy()
+            for rows in rows_by(codes):
+                z[rows] = match_starts(z[rows], start_reference(z[rows]))
         whole = self._spectra(z, codes, training.classes)
         grid = candidates(self.ridge, RIDGES, "ridge")
         ridges = grid * max(self._variance(whole.values), 1e-9)
@@ -157,6 +168,11 @@ class ComplexBingham(_Spectral):
         super().__init__(ridge, closed, priors)
         self.method = method
         self.keep = keep
+
+    @property
+    def _own_starts(self) -> bool:
+        """All classes share one basis, and so one choice of start points."""
+        return False
 
     def _settle(self, shapes: Array) -> None:
         one_of(self.method, ("exact", "saddlepoint"), "method")

@@ -1,0 +1,44 @@
+"""Dated copies of a study, in a folder beside it."""
+
+from datetime import datetime
+from pathlib import Path
+
+from shapestudio.files.store import BACKUPS, SUFFIX, Store, create
+from shapestudio.study.values import Study
+
+#: This many of the newest backups are kept, and as many again that are each a day's last.
+KEPT = 5
+
+
+def backups_of(path: Path) -> list[Path]:
+    """The backups of a study, the newest first."""
+    return sorted(path.with_name(path.name + BACKUPS).glob(f"????-??-?? *{SUFFIX}"), reverse=True)
+
+
+def back_up(path: Path, study: Study, revision: object) -> None:
+    """Keep a copy of a study, unless it is empty or the newest copy is of this revision."""
+    ending = f" r{revision}{SUFFIX}"
+    if not study.specimens or any(b.name.endswith(ending) for b in backups_of(path)[:1]):
+        return
+    name = f"{datetime.now():%Y-%m-%d %H.%M.%S.%f}"[:-3] + ending
+    create(study, path.with_name(path.name + BACKUPS) / name, path.parent)
+    older = backups_of(path)[KEPT:]
+    last_of_day = {backup.name[:10]: backup for backup in older[::-1]}
+    for backup in set(older) - set(sorted(last_of_day.values())[-KEPT:]):
+        backup.unlink(missing_ok=True)
+
+
+def open_for_change(path: Path) -> Store:
+    """Open a study, and back it up."""
+    store = Store(path)
+    back_up(store.path, store.study, store.revision)
+    return store
+
+
+def overwrite(study: Study, path: Path) -> None:
+    """Write a study. One that is there already is backed up first, and told if it is open."""
+    if not path.exists() or not path.stat().st_size:
+        create(study, path)
+        return
+    with open_for_change(path) as store:
+        store.update(lambda _: study)

@@ -1,0 +1,66 @@
+"""Reading a file whole, and writing one so that it is either complete or untouched."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from shapestudio.errors import ShapeStudioError
+
+#: A landmark file or table larger than this is refused.
+MOST_BYTES = 2**31
+
+
+@contextmanager
+def explained(path: Path, verb: str) -> Iterator[None]:
+    """Turn the system's errors into ones that name the file."""
+    try:
+        yield
+    except OSError as error:
+        raise ShapeStudioError(f"{path} cannot be {verb}: {error.strerror or error}.") from None
+
+
+def read_text(path: Path) -> str:
+    """A text file, with every kind of line end as a line feed."""
+    from bs4.dammit import UnicodeDammit
+
+    with explained(path, "read"):
+        if path.stat().st_size > MOST_BYTES:
+            raise ShapeStudioError(f"{path.name} is larger than the limit of 2 GB. Split it.")
+        data = path.read_bytes()
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    if "\0" in text:
+        raise ShapeStudioError(f"{path.name} is not a landmark file or a table: it is not text.")
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a path to write to, which takes the place of the real one once it is whole."""
+    path = path.resolve()
+    draft = path.with_name(f".{uuid4().hex[:12]}{path.suffix}")
+    with explained(path, "written"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding, errors="replace", newline="")
+
+
+def relative(path: Path, folder: Path) -> str:
+    """The way from a folder to a file, with forward slashes. Across drives it is the whole path."""
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+
+
+def located(name: str, folder: Path) -> Path:
+    """The file that a path written in a folder's file stands for, whichever slashes it has."""
+    return Path(os.path.normpath(folder / name.strip().strip("\"'").replace("\\", "/")))

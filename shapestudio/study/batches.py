@@ -1,0 +1,83 @@
+"""Work on many photos: in order, a few at a time, on all cores or on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeVar
+
+from shapestudio.errors import ShapeStudioError
+from shapestudio.progress import steps
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Where the work runs."""
+
+    #: The address of a Dask scheduler, whose workers see the photos at the same paths.
+    scheduler: str | None = None
+    in_process: bool = False
+    #: The most items that one task gets.
+    largest: int = 48
+
+    def run(
+        self, work: Callable[[Any, Sequence[T]], list[R]], shared: Any, items: Sequence[T]
+    ) -> Iterator[R]:
+        """Yield the results of ``work(shared, some_items)``, one for each item."""
+        size = self.largest if self.in_process else max(1, min(self.largest, len(items) // 16))
+        parts = (items[at : at + size] for at in range(0, len(items), size))
+        if self.scheduler:
+            done = _on_cluster(self.scheduler, work, shared, parts)
+        elif self.in_process or len(items) < 6:
+            done = (work(shared, part) for part in parts)
+        else:
+            done = _on_cores(work, shared, parts)
+        return steps(chain.from_iterable(done), len(items))
+
+
+def _on_cores(work: Callable[..., Any], shared: Any, parts: Iterator[Any]) -> Iterator[Any]:
+    import warnings
+
+    from joblib import Parallel, delayed
+
+    # Cancelling leaves tasks undone, which is the point and needs no warning.
+    warnings.filterwarnings("ignore", message=r".*tasks (have been|which were still)")
+    pool = Parallel(n_jobs=-1, return_as="generator", batch_size=1)
+    yield from pool(delayed(work)(shared, part) for part in parts)
+
+
+def _on_cluster(
+    address: str, work: Callable[..., Any], shared: Any, parts: Iterator[Any]
+) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ShapeStudioError('A cluster needs Dask: pip install "shapestudio[dask]"') from None
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError):
+        raise ShapeStudioError(f"No Dask scheduler answers at {address}.") from None
+    with client:
+        # As a task, unlike scattered data, the shared value is made again if its worker dies.
+        common = client.submit(next, iter([shared]), pure=False)
+        waiting: deque[Any] = deque()
+        for part in parts:
+            waiting.append(client.submit(_unpacked, work, common, _Opaque(part), pure=False))
+            if len(waiting) > 4 * max(2, sum(client.nthreads().values())):
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
+class _Opaque:
+    """Keeps Dask from searching a value for tasks."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _unpacked(work: Callable[..., Any], shared: Any, part: _Opaque) -> Any:
+    return work(shared, part.value)

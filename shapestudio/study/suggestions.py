@@ -1,0 +1,181 @@
+"""Proposing landmarks on a study's photos, and accepting them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapestudio.errors import ShapeStudioError
+from shapestudio.progress import checkpoint
+from shapestudio.shape.preshapes import Array
+from shapestudio.study.batches import Batch
+from shapestudio.study.edits import change, with_curve, with_points
+from shapestudio.study.outlining import Outcome, photo_of, stamped
+from shapestudio.study.samples import point_names, points_of
+from shapestudio.study.values import NO_POINTS, Scheme, Specimen, Study, Suggested
+from shapestudio.vision.photos import read_photo
+
+if TYPE_CHECKING:
+    from shapestudio.vision.suggestion.suggester import LandmarkSuggester, Suggestion
+
+#: Below this mean confidence, the photo is said to hold no such specimen.
+NOT_FOUND = 0.2
+#: A point below this confidence is doubtful.
+DOUBTFUL = 0.6
+#: The suggester learns from at most this many specimens.
+MOST_EXAMPLES = 60
+
+
+def unfinished(specimen: Specimen, scheme: Scheme) -> bool:
+    """Whether a landmark or a curve is still to be placed. A skipped landmark is settled."""
+    undrawn = any(c.points and not len(specimen.curve(i)) for i, c in enumerate(scheme.curves))
+    return undrawn or "-" in specimen.letters
+
+
+def trusted_points(specimen: Specimen, scheme: Scheme) -> Array:
+    """The points that a person placed or accepted; NaN for the others."""
+    points = points_of(specimen, scheme).copy()
+    points[[index for index, mark in enumerate(specimen.marks) if mark == "e"]] = np.nan
+    return points
+
+
+def teachers(study: Study) -> list[Specimen]:
+    """The finished specimens to learn from, those with more points placed by hand first."""
+    scheme, k = study.scheme, len(study.scheme.landmarks)
+    by_hand, others = [], []
+    for s in study.specimens:
+        if s.photo and not (s.excluded or s.floating) and len(s.landmarks) == k:
+            if len(by_hand) == MOST_EXAMPLES:
+                break
+            if not unfinished(s, scheme) and np.isfinite(trusted_points(s, scheme)).sum() >= 6:
+                (others if "a" in s.marks else by_hand).append(s)
+    others.sort(key=lambda specimen: -specimen.marks.count("p"))
+    return (by_hand + others)[:MOST_EXAMPLES]
+
+
+def learn(study: Study, earlier: "LandmarkSuggester | None" = None) -> "LandmarkSuggester | None":
+    """A suggester for a study, or None if no specimen is finished. Earlier work is reused."""
+    from shapestudio.vision.suggestion.examples import example_of
+    from shapestudio.vision.suggestion.suggester import LandmarkSuggester
+
+    known = {example.key: example for example in earlier.examples_} if earlier else {}
+    examples = []
+    for specimen in teachers(study):
+        checkpoint()
+        points = trusted_points(specimen, study.scheme)
+        key = hash((specimen.id, specimen.photo, specimen.mirrored, points.tobytes()))
+        try:
+            if key not in known:
+                photo = read_photo(photo_of(stamped(specimen)))
+                known[key] = example_of(photo, points, specimen.mirrored, key)
+            examples.append(known[key])
+        except ShapeStudioError:
+            continue  # A photo that cannot be used is reported where it is shown.
+    if earlier and [e.key for e in examples] == [e.key for e in earlier.examples_]:
+        return earlier
+    return LandmarkSuggester().learn(examples) if examples else None
+
+
+def with_suggestion(specimen: Specimen, found: "Suggestion", scheme: Scheme) -> Specimen:
+    """Keep what was proposed for the landmarks and curves that are still open."""
+    k = at = len(scheme.landmarks)
+    still_open = np.array([letter == "-" for letter in specimen.letters], dtype=bool)
+    known = np.where(specimen.placed[:, None], specimen.landmarks, found.points[:k])
+    curves = []
+    for index, curve in enumerate(scheme.curves):
+        first, last = ([] if end is None else [known[end]] for end in (curve.start, curve.end))
+        path = np.array([*first, *found.points[at : at + curve.points], *last])
+        wanted = curve.points and not len(specimen.curve(index)) and np.isfinite(path).all()
+        curves.append(path if wanted else NO_POINTS)
+        at += curve.points
+    points = np.where(still_open[:, None], found.points[:k], np.nan)
+    suggested = Suggested(points, found.confidence[:k], tuple(curves), found.mirrored)
+    return specimen.but(suggested=suggested)
+
+
+def with_suggestions(specimen: Specimen, suggester: "LandmarkSuggester", scheme: Scheme) -> Specimen:
+    photo = read_photo(photo_of(specimen))
+    found = suggester.suggest(photo, trusted_points(specimen, scheme))
+    return with_suggestion(specimen, found, scheme)
+
+
+def _suggest_some(
+    shared: tuple["LandmarkSuggester", Scheme], specimens: Sequence[Specimen]
+) -> list[Outcome]:
+    outcomes = []
+    for specimen in specimens:
+        try:
+            outcomes.append((with_suggestions(stamped(specimen), *shared), ""))
+        except ShapeStudioError as error:
+            outcomes.append((specimen, str(error)))
+    return outcomes
+
+
+def open_to_suggestion(specimen: Specimen, scheme: Scheme) -> bool:
+    """A repeat gets none, since it is there to measure a person's own error."""
+    fits = len(specimen.landmarks) == len(scheme.landmarks) and not specimen.floating
+    wanted = specimen.photo and not specimen.excluded and specimen.repeat_of is None
+    return bool(fits and wanted and unfinished(specimen, scheme))
+
+
+def suggest_all(
+    study: Study,
+    suggester: "LandmarkSuggester | None",
+    again: bool = False,
+    batch: Batch | None = None,
+) -> Iterator[Outcome]:
+    """Suggest on unfinished specimens that have no suggestions; with ``again``, on all of them."""
+    if suggester is None or len(point_names(study.scheme)) < 3:
+        raise ShapeStudioError(
+            "Suggestions are learned from finished specimens. Digitize one first, with at least 3 "
+            "landmarks, on a photo that can be read."
+        )
+    wanted = [
+        s
+        for s in study.specimens
+        if open_to_suggestion(s, study.scheme) and (again or s.suggested is None)
+    ]
+    return (batch or Batch()).run(_suggest_some, (suggester, study.scheme), wanted)
+
+
+def take_suggestions(study: Study, done: Iterable[Specimen]) -> Study:
+    """Store suggestions, except where the points have changed in the meantime."""
+    return study.updated(
+        now.but(suggested=new.suggested, stamp=now.stamp or new.stamp)
+        for new in done
+        for now in study.each([new.id])
+        if np.array_equal(now.landmarks, new.landmarks, equal_nan=True)
+        and now.marks == new.marks
+        and [*map(len, now.curves)] == [*map(len, new.curves)]
+    )
+
+
+def accepted(specimen: Specimen) -> Specimen:
+    """Turn a specimen's suggestions into points, where it has none of its own."""
+    if (suggested := specimen.suggested) is None:
+        return specimen
+    points = {
+        index: point
+        for index, point in enumerate(suggested.points)
+        if np.isfinite(point[0]) and specimen.letters[index] == "-"
+    }
+    specimen = with_points(specimen, points, "a")
+    for index, path in enumerate(suggested.curves):
+        if len(path) and not len(specimen.curve(index)):
+            specimen = with_curve(specimen, index, path, path)
+    return specimen.but(suggested=None, mirrored=specimen.mirrored or suggested.mirrored)
+
+
+def accept(study: Study, ids: Iterable[int]) -> Study:
+    return change(study, ids, accepted)
+
+
+def acceptable(study: Study, least: float = NOT_FOUND) -> list[int]:
+    """The specimens whose suggestions have at least this mean confidence."""
+    return [s.id for s in study.specimens if s.suggested and s.suggested.overall >= least]
+
+
+def by_confidence(study: Study) -> Study:
+    """The study with its specimens that have suggestions in rising confidence, after the others."""
+    order = sorted(study.specimens, key=lambda s: s.suggested.overall if s.suggested else -1)
+    return study.but(specimens=tuple(order))

@@ -1,0 +1,68 @@
+"""Results as rows and columns, for the window, the report and spreadsheets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapestudio.errors import ShapeStudioError
+from shapestudio.shape.preshapes import Array
+
+if TYPE_CHECKING:
+    from shapestudio.study.morphospace import Morphospace
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    header: Sequence[str]
+    #: Text and numbers. NaN is an empty cell.
+    rows: Sequence[Sequence[object]]
+    #: The specimen that each row stands for, if it does.
+    ids: Sequence[int] = ()
+
+
+def shown(cell: object) -> str:
+    """A cell as a person reads it: numbers to four figures."""
+    if isinstance(cell, float):
+        return "" if cell != cell else f"{cell:,.0f}" if abs(cell) >= 1e4 else f"{cell:.4g}"
+    return str(cell)
+
+
+def coordinate_names(count: int) -> list[str]:
+    return [f"{axis}{number}" for number in range(1, count + 1) for axis in "xy"]
+
+
+def _with_labels(space: "Morphospace", title: str, header: Sequence[str], values: Array) -> Table:
+    columns = space.study.columns
+    rows = [
+        [specimen.name, *(specimen.labels.get(column, "") for column in columns), *numbers]
+        for specimen, numbers in zip(space.sample.specimens, values.tolist(), strict=True)
+    ]
+    return Table(title, ["specimen", *columns, *header], rows, space.sample.ids.tolist())
+
+
+def aligned_table(space: "Morphospace") -> Table:
+    shapes = space.alignment.shapes
+    header = coordinate_names(shapes.shape[1])
+    table = _with_labels(space, "Aligned coordinates", header, shapes.reshape(len(shapes), -1))
+    return Table(table.title, ["specimen (y down)", *table.header[1:]], table.rows, table.ids)
+
+
+def size_table(space: "Morphospace") -> Table:
+    sizes, unit = space.sizes()
+    values = np.column_stack([sizes, space.alignment.distances])
+    return _with_labels(space, "Sizes", [f"centroid size ({unit})", "distance to mean"], values)
+
+
+def score_table(space: "Morphospace") -> Table:
+    scores = space.components.scores
+    return _with_labels(space, "Scores", [f"PC{n + 1}" for n in range(scores.shape[1])], scores)
+
+
+def result_table(space: "Morphospace", what: str) -> Table:
+    makers = {"aligned": aligned_table, "sizes": size_table, "scores": score_table}
+    if what not in makers:
+        raise ShapeStudioError(f"There is no table of {what}.")
+    return makers[what](space)
