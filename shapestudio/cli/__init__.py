@@ -1,1 +1,1 @@
-"""The commands."""
+"""The commands. They parse, call `study` and `files`, and print."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +16,11 @@ from shapestudio.shape.outlines import resample_outline
 from shapestudio.study.edits import padded
 from shapestudio.study.samples import point_names, points_of
 from shapestudio.study.values import NO_POINTS, Scheme, Specimen, Study
+from shapestudio.study.tables import RESULTS
+from shapestudio.files.sheets import write_table
+
+if TYPE_CHECKING:
+    from shapestudio.study.morphospace import Morphospace
 
 
 class LossWarning(UserWarning):
@@ -142,3 +148,19 @@ def write(
     if lost := losses(study, target):
         warnings.warn(lost, LossWarning, stacklevel=2)
     export(study, Path(path), target)
+
+
+def export_results(space: "Morphospace", what: str, path: Path) -> None:
+    """Write "aligned" coordinates in any format, or "sizes" or "scores" as a table."""
+    target = format_for(path)
+    if what == "aligned" and target is not FORMATS["wide"]:
+        shapes = space.alignment.shapes
+        specimens = (
+            Specimen(s.id, s.name, None, shape, s.labels)
+            for s, shape in zip(space.sample.specimens, shapes, strict=True)
+        )
+        export(Study(tuple(specimens), Scheme.numbered(shapes.shape[1]), space.study.columns), path, target)
+    elif target is FORMATS["wide"]:
+        write_table(RESULTS[what](space), path)
+    else:
+        raise ShapeStudioError(f"A table of {what} is written as .csv, .tsv or .xlsx.")

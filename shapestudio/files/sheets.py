@@ -183,3 +183,21 @@ def write_table(table: Table, path: Path) -> None:
         for row in rows:
             sheet.append([cell(value) for value in row])
         book.save(draft)
+
+
+def continued(path: Path, header: Sequence[str], names: Sequence[str]) -> tuple[TextIO, int]:
+    """Open a CSV file to add to, and count the rows that an interrupted run left in it.
+
+    A file whose rows are all there is written afresh, since what made them may have changed.
+    """
+    with explained(path, "written"):
+        data = path.read_bytes() if path.exists() else b""
+        data = data[: data.rfind(b"\n") + 1]
+        rows = list(csv.reader(io.StringIO(data.decode("utf-8", "replace"))))
+        if rows and rows[0] != [_csv_cell(name) for name in header]:
+            raise ShapeStudioError(f"{path} holds something else. Write to another name.")
+        done = [as_text(row[0]) for row in rows[1:] if len(row) == len(header)]
+        resumed = 0 < len(done) == len(rows) - 1 < len(names) and done == names[: len(done)]
+        file = path.open("a", encoding="utf-8", errors="replace", newline="")
+        file.truncate(len(data) if resumed else 0)
+    return file, len(done) if resumed else 0

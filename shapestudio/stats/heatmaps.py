@@ -111,7 +111,7 @@ def _sums(phi: Array, theta: Array, data: Array, weights: Array, radius: float, 
             for at in range(0, len(inside), 128):
                 room = b[at : at + 128].astype(np.float32) @ a.T
                 np.maximum(room, 0, out=room)
-                part, raised = counts[inside[at : at + 128]], room if power == 1 else room**power
+                part, raised = counts[inside[at : at + 128]], room if power == 1 else room * room if power == 2 else room**power
                 for order, term in enumerate(terms[::-1]):
                     raised = raised * room if order else raised
                     total += ((part * term) @ raised).reshape(total.shape)

@@ -40,13 +40,13 @@ def check_radii(radius: object, factors: int, space: Manifold) -> Array:
 
 
 def powers(kernel: str | float, space: Manifold, radii: Array) -> Array:
-    """The power for each radius. "auto" is twice the least for which K/θ falls with distance."""
+    """The power for each radius. "auto" is twice the least for which K/θ falls, rounded up."""
     if kernel != "auto":
         return np.full(len(radii), POWERS[kernel] if isinstance(kernel, str) else kernel)
     t = np.linspace(0, 1, 65)[:-1]
     rho = radii[:, None] * t
     rises = [-np.diff(space.log_volume(*(rho * part for part in ray))) for ray in space.rays]
-    return np.maximum(1, 2 * np.max(rises / -np.diff(np.log1p(-t * t)), axis=(0, 2)))
+    return np.ceil(np.maximum(1, 2 * np.max(rises / -np.diff(np.log1p(-t * t)), axis=(0, 2))))
 
 
 def log_heights(space: Manifold, radii: Array, power: Array, cap: bool) -> Array:

@@ -1,9 +1,10 @@
 """Work on many photos: in order, a few at a time, on all cores or on a Dask cluster."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from time import monotonic
 from typing import Any, TypeVar
 
 from shapestudio.errors import ShapeStudioError
@@ -81,3 +82,15 @@ class _Opaque:
 
 def _unpacked(work: Callable[..., Any], shared: Any, part: _Opaque) -> Any:
     return work(shared, part.value)
+
+
+def every(seconds: float, items: Iterable[T]) -> Iterator[list[T]]:
+    """Gather items into lists, one for each stretch of time."""
+    some, began = [], monotonic()
+    for item in items:
+        some.append(item)
+        if monotonic() - began > seconds:
+            yield some
+            some, began = [], monotonic()
+    if some:
+        yield some

@@ -212,3 +212,23 @@ def train_model(
     """Train on a study's labelled specimens, and put the validated accuracy on the card."""
     lesson = lesson_of(study, by, group, use)
     return validated(fit(lesson, method), lesson, validate(lesson, method))
+
+
+def with_suggester(model: Model, study: Study) -> Model:
+    """A landmark model that can also place its own landmarks on raw photos."""
+    from shapestudio.study.suggestions import learn
+
+    if model.use == "outlines":
+        return model
+    if (suggester := learn(study)) is None:
+        raise ShapeStudioError("A suggester needs finished specimens whose photos can be read.")
+    return replace(model, suggester=suggester)
+
+
+def accuracy_sentence(lesson: Lesson, result: Validation, folds: int | None = None) -> str:
+    low, high = result.interval
+    return (
+        f"{result.accuracy:.1%} of {len(lesson.labels):,} specimens were classed rightly "
+        f"(95% interval {low:.1%} to {high:.1%}; balanced {result.balanced_accuracy:.1%}; "
+        f"chance {result.chance:.1%}), by {lesson.describe(folds)}."
+    )

@@ -61,8 +61,4 @@ def score_table(space: "Morphospace") -> Table:
     return _with_labels(space, "Scores", [f"PC{n + 1}" for n in range(scores.shape[1])], scores)
 
 
-def result_table(space: "Morphospace", what: str) -> Table:
-    makers = {"aligned": aligned_table, "sizes": size_table, "scores": score_table}
-    if what not in makers:
-        raise ShapeStudioError(f"There is no table of {what}.")
-    return makers[what](space)
+RESULTS = {"aligned": aligned_table, "sizes": size_table, "scores": score_table}

@@ -30,7 +30,7 @@ class LinearDiscriminant(ShapeClassifier):
 
     def _learn(self, training: Training) -> HeldOut:
         x, codes = self._tangent(training.rows), training.codes
-        grid = candidates(self.ridge, RIDGES[2:], "ridge")
+        grid = candidates(self.ridge, RIDGES[4::2], "ridge")
 
         def scores_of(train: Array, test: Array) -> Array:
             means, weights = _discriminants(x[train], codes[train], training.classes, grid)

@@ -6,8 +6,10 @@ from shapestudio.shape.preshapes import TINY, Array, spread_out
 from shapestudio.stats.classifiers.base import HeldOut, ShapeClassifier, Training, candidates
 
 #: σ² is tried at these multiples of the usual gap 1 − |x* y| within a class.
-WIDTHS = 3.0 ** np.arange(-1, 4)
-COMPONENTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
+WIDTHS = 3.0 ** np.array([-1.5, 0, 1, 2.5])
+#: The components are tried at these shares of a class's size, so that the choice made on part of
+#: the specimens holds for all of them.
+SHARES = np.array([0, 0.02, 0.05, 0.12, 0.3, 0.7])
 #: A larger class is represented by this many of its specimens (Nyström's method).
 CENTRES = 512
 
@@ -63,9 +65,12 @@ class KernelSH(ShapeClassifier):
         within = [_gaps(z[rows], z[rows]) for rows in centres]
         usual = np.median(np.concatenate([gaps[np.triu_indices(len(gaps), 1)] for gaps in within]))
         widths = candidates(self.sigma, np.sqrt(WIDTHS * max(usual, 1e-10)), "sigma") ** 2
-        largest = max(map(len, centres))
-        ranks = np.unique(np.minimum(candidates(self.components, COMPONENTS, "components"), largest))
-        ranks, stacked = ranks.astype(int), widths[:, None, None]
+        stacked, typical = widths[:, None, None], np.mean(list(map(len, centres)))
+
+        def ranks(rows: int) -> Array:
+            shares = np.maximum(np.ceil(SHARES * typical * rows / len(z)), 1)
+            return candidates(self.components, shares, "components").astype(int)
+
         whole: dict[int, Array] = {}
 
         def class_scores(code: int, train: Array, test: Array) -> Array:
@@ -79,7 +84,7 @@ class KernelSH(ShapeClassifier):
                     whole[code] = whiteners
             kernel, shift = _log_kernel(_gaps(z[test], z[centres[code][kept]]), stacked)
             held = np.cumsum((kernel @ whiteners) ** 2, axis=2)
-            return np.log(held[..., np.minimum(ranks, kept.sum()) - 1] + TINY) + 2 * shift
+            return np.log(held[..., np.minimum(ranks(len(train)), kept.sum()) - 1] + TINY) + 2 * shift
 
         def scores_of(train: Array, test: Array) -> Array:
             scores = np.array([class_scores(code, train, test) for code in range(len(centres))])
@@ -89,8 +94,9 @@ class KernelSH(ShapeClassifier):
         cost = len(widths) * sum(30 + 0.1 * len(rows) ** 2 for rows in centres)
         units = len(np.unique(training.units))
         affordable = units * (cost / len(centres) + 150 * len(centres)) < 1e6
-        best, held = training.tune(scores_of, units if affordable else max(3, int(3e5 / cost)))
-        width, self.components_ = widths[best // len(ranks)], int(ranks[best % len(ranks)])
+        best, held = training.tune(scores_of, units if affordable else max(4, int(3e5 / cost)))
+        final = np.minimum(ranks(len(z)), max(map(len, centres)))
+        width, self.components_ = widths[best // len(final)], int(final[best % len(final)])
         self.sigma_ = float(np.sqrt(width))
         self.centres_ = z[np.concatenate(centres)]
         self.bounds_ = np.cumsum([0, *map(len, centres)])

@@ -12,7 +12,7 @@ from shapestudio.stats.classifiers.base import HeldOut, ShapeClassifier, Trainin
 from shapestudio.stats.folds import rows_by
 
 #: Ridges to try, as multiples of the mean variance within classes.
-RIDGES = 10.0 ** np.arange(-3, 2.1, 0.5)
+RIDGES = 10.0 ** np.arange(-3, 2.1, 0.25)
 
 
 @dataclass(frozen=True, eq=False)
