@@ -36,9 +36,10 @@ _HOMES = {
     "study.values": ["Scheme", "Specimen", "Study"],
     "study.models": ["Model", "lesson_of", "train_model", "validate"],
     "study.predictions": ["predict_study"],
+    "study.outlining": ["trace_study"],
     "study.samples": ["sample_of"],
     "study.morphospace": ["morphospace"],
-    "files.exchange": ["read"],
+    "files.exchange": ["read", "read_all"],
     "files.exports": ["LossWarning", "write"],
     "files.models": ["load_model", "save_model"],
 }

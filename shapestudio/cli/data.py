@@ -22,12 +22,18 @@ def example(folder: Path) -> None:
 
 @click.command("import")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=PATH)
-@click.option("-o", "output", metavar="STUDY", required=True, type=PATH, help="A study to make or add to.")
+@click.option(
+    "-o", "output", metavar="STUDY", required=True, type=PATH, help="A study to make or add to."
+)
 @click.option("--photos", metavar="DIR", type=PATH, help="Look for the photos under this folder.")
 @terminal.labels
 @terminal.y_axis
-@click.option("--name-pattern", metavar="PATTERN", help="Cut labels from names, as {species}_{site}_*.")
-def import_(sources: tuple[Path, ...], output: Path, name_pattern: str | None, **options: Any) -> None:
+@click.option(
+    "--name-pattern", metavar="PATTERN", help="Cut labels from names, as {species}_{site}_*."
+)
+def import_(
+    sources: tuple[Path, ...], output: Path, name_pattern: str | None, **options: Any
+) -> None:
     """Read sources into a study."""
     from shapestudio.files import backups, store
     from shapestudio.study.labels import cut_labels
@@ -35,7 +41,9 @@ def import_(sources: tuple[Path, ...], output: Path, name_pattern: str | None, *
     from shapestudio.study.overview import describe
 
     if output.suffix.lower() != store.SUFFIX:
-        raise ShapeStudioError(f"A study's name ends in {store.SUFFIX}. For other formats, use export.")
+        raise ShapeStudioError(
+            f"A study's name ends in {store.SUFFIX}. For other formats, use export."
+        )
     study = read(sources, **options)
     if name_pattern:
         study = cut_labels(study, name_pattern)
@@ -78,12 +86,23 @@ def info(source: Path, y_axis: str | None, as_json: bool) -> None:
 
 @click.command()
 @click.argument("source", type=PATH)
-@click.option("-o", "output", metavar="FILE", required=True, type=PATH, help="Its extension sets the format.")
-@click.option("--format", "format_", metavar="NAME", help="long, morphologika, or another of docs/formats.md.")
-@click.option("--what", type=click.Choice(["raw", "aligned", "sizes", "scores"]), default="raw", show_default=True)
+@click.option(
+    "-o", "output", metavar="FILE", required=True, type=PATH, help="Its extension sets the format."
+)
+@click.option(
+    "--format", "format_", metavar="NAME", help="long, morphologika, or another of docs/formats.md."
+)
+@click.option(
+    "--what",
+    type=click.Choice(["raw", "aligned", "sizes", "scores"]),
+    default="raw",
+    show_default=True,
+)
 @terminal.y_axis
 @terminal.replace
-def export(source: Path, output: Path, format_: str | None, what: str, y_axis: str | None, replace: bool) -> None:
+def export(
+    source: Path, output: Path, format_: str | None, what: str, y_axis: str | None, replace: bool
+) -> None:
     """Write coordinates, sizes or scores; or pack a study with its photos (.zip)."""
     from shapestudio.files import exports
 
@@ -123,7 +142,9 @@ def unpack(archive: Path, folder: Path) -> None:
 @terminal.use
 @terminal.labels
 @terminal.y_axis
-def report(source: Path, output: Path, by: str | None, group: str | None, use: str | None, **options: Any) -> None:
+def report(
+    source: Path, output: Path, by: str | None, group: str | None, use: str | None, **options: Any
+) -> None:
     """Write a report with figures, tables, methods and a script."""
     from shapestudio.files.exports import check_target
     from shapestudio.gui.launch import start_offscreen
@@ -134,7 +155,11 @@ def report(source: Path, output: Path, by: str | None, group: str | None, use: s
     given = read([source], **options)
     check_target(given.but(sources=(*given.sources, source.resolve())), output)
     study = terminal.with_outlines(given, use)
-    chosen = {"classes": by and study.column_named(by), "individual": group and study.column_named(group), "use": use}
+    chosen = {
+        "classes": by and study.column_named(by),
+        "individual": group and study.column_named(group),
+        "use": use,
+    }
     study = study.configured(**{name: value for name, value in chosen.items() if value})
     with progress("Analysing"):
         write_report(study, output, source, options, traced=study.specimens is not given.specimens)

@@ -31,7 +31,9 @@ def _lesson(source: Path, by: str, group: str | None, use: str | None, **options
 @terminal.by
 @terminal.method
 @terminal.group
-@click.option("--folds", type=click.IntRange(0), metavar="N", help="N folds; 0 leaves out one at a time.")
+@click.option(
+    "--folds", type=click.IntRange(0), metavar="N", help="N folds; 0 leaves out one at a time."
+)
 @terminal.use
 @terminal.labels
 @terminal.y_axis
@@ -49,7 +51,9 @@ def evaluate(method: str, folds: int | None, as_json: bool, **options: Any) -> N
         click.echo(json.dumps({**about, **summary(lesson, result, folds), **seconds}, indent=1))
         return
     click.echo(accuracy_sentence(lesson, result, folds))
-    click.echo(f"Training took {result.training_seconds:.2f} s and testing {result.test_seconds:.2f} s.")
+    click.echo(
+        f"Training took {result.training_seconds:.2f} s and testing {result.test_seconds:.2f} s."
+    )
     width = max(5, *map(len, result.classes))
     click.echo(f"\n{'Class':{width}}  Recall  Predicted as each class, in order")
     for name, recall, counts in zip(result.classes, result.recall, result.confusion, strict=True):
@@ -59,13 +63,17 @@ def evaluate(method: str, folds: int | None, as_json: bool, **options: Any) -> N
 @click.command()
 @click.argument("source", type=PATH)
 @terminal.by
-@click.option("-o", "output", metavar="MODEL", required=True, type=PATH, help="A .shapemodel or .onnx file.")
+@click.option(
+    "-o", "output", metavar="MODEL", required=True, type=PATH, help="A .shapemodel or .onnx file."
+)
 @terminal.method
 @terminal.group
 @terminal.use
 @terminal.labels
 @terminal.y_axis
-@click.option("--suggester", is_flag=True, help="Include landmark suggestion, to classify raw photos.")
+@click.option(
+    "--suggester", is_flag=True, help="Include landmark suggestion, to classify raw photos."
+)
 def train(output: Path, method: str, suggester: bool, **options: Any) -> None:
     """Train a classifier, validate it and save it."""
     from shapestudio.files.exports import check_target
@@ -87,17 +95,29 @@ def train(output: Path, method: str, suggester: bool, **options: Any) -> None:
 @click.command()
 @click.argument("model", type=PATH)
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=PATH)
-@click.option("-o", "output", metavar="FILE", type=PATH, help="Write this CSV, going on from where a run stopped.")
+@click.option(
+    "-o",
+    "output",
+    metavar="FILE",
+    type=PATH,
+    help="Write this CSV, going on from where a run stopped.",
+)
 @terminal.y_axis
 @terminal.scheduler
-def predict(model: Path, sources: tuple[Path, ...], output: Path | None, y_axis: str | None, scheduler: str | None) -> None:
+def predict(
+    model: Path,
+    sources: tuple[Path, ...],
+    output: Path | None,
+    y_axis: str | None,
+    scheduler: str | None,
+) -> None:
     """Classify specimens or photos, as CSV on standard output."""
     from itertools import chain
 
     from shapestudio.files.models import load_model
     from shapestudio.files.sheets import continued, write_rows
     from shapestudio.study.batches import Batch, every
-    from shapestudio.study.predictions import prediction_header, prediction_row, predict_study
+    from shapestudio.study.predictions import predict_study, prediction_header, prediction_row
 
     loaded, study = load_model(model), read(sources, y_axis=y_axis)
     header, names = prediction_header(loaded), [specimen.name for specimen in study.specimens]

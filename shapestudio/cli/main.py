@@ -18,7 +18,9 @@ def open_window(sources: tuple[Path, ...]) -> None:
     from shapestudio.gui.launch import launch
 
     if lost := [source for source in sources if not source.exists()]:
-        raise ShapeStudioError(f"{lost[0]} is not a file, a folder or a command. See shapestudio --help.")
+        raise ShapeStudioError(
+            f"{lost[0]} is not a file, a folder or a command. See shapestudio --help."
+        )
     sys.exit(launch(sources))
 
 

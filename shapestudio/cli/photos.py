@@ -40,8 +40,12 @@ def _commit_as_they_come(
 
 @click.command()
 @click.argument("study", type=PATH)
-@click.option("--points", type=click.IntRange(8, 10_000), metavar="N", help="Keep N points on each outline.")
-@click.option("--again", is_flag=True, help="Also redo outlines that were traced and not corrected.")
+@click.option(
+    "--points", type=click.IntRange(8, 10_000), metavar="N", help="Keep N points on each outline."
+)
+@click.option(
+    "--again", is_flag=True, help="Also redo outlines that were traced and not corrected."
+)
 @terminal.scheduler
 def trace(study: Path, points: int | None, again: bool, scheduler: str | None) -> None:
     """Trace the outline on every photo."""
@@ -64,10 +68,17 @@ def trace(study: Path, points: int | None, again: bool, scheduler: str | None) -
 @click.command()
 @click.argument("study", type=PATH)
 @click.option("--accept", is_flag=True, help="Accept the suggestions as points, unseen.")
-@click.option("--min-confidence", type=click.FloatRange(0, 1), metavar="C", help="With --accept, only specimens this sure.")
+@click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    metavar="C",
+    help="With --accept, only specimens this sure.",
+)
 @click.option("--again", is_flag=True, help="Also redo earlier suggestions.")
 @terminal.scheduler
-def suggest(study: Path, accept: bool, min_confidence: float | None, again: bool, scheduler: str | None) -> None:
+def suggest(
+    study: Path, accept: bool, min_confidence: float | None, again: bool, scheduler: str | None
+) -> None:
     """Suggest landmarks from the finished specimens."""
     from shapestudio.files.backups import open_for_change
     from shapestudio.study import suggestions
@@ -79,7 +90,9 @@ def suggest(study: Path, accept: bool, min_confidence: float | None, again: bool
         outcomes = suggestions.suggest_all(store.study, suggester, again, Batch(scheduler))
         done = _commit_as_they_come(store, outcomes, suggestions.take_suggestions)
         now = store.update(suggestions.by_confidence)
-        click.echo(f"Suggested landmarks for {counted(len(done), 'specimen')}, the least sure first.")
+        click.echo(
+            f"Suggested landmarks for {counted(len(done), 'specimen')}, the least sure first."
+        )
         found = set(suggestions.acceptable(now))
         if lost := [s.title for s in now.specimens if s.suggested and s.id not in found]:
             click.echo(f"No such specimen seems to be on: {listed(lost)}.")

@@ -22,8 +22,12 @@ y_axis = click.option(
 )
 labels = click.option("--labels", type=PATH, help="A table of labels, joined by name.")
 by = click.option("--by", required=True, metavar="COLUMN", help="The column of the classes.")
-method = click.option("--method", type=click.Choice(list(METHODS)), default="auto", show_default=True)
-group = click.option("--group", metavar="COLUMN", help="Hold out together the specimens that share it.")
+method = click.option(
+    "--method", type=click.Choice(list(METHODS)), default="auto", show_default=True
+)
+group = click.option(
+    "--group", metavar="COLUMN", help="Hold out together the specimens that share it."
+)
 use = click.option("--use", type=click.Choice(["landmarks", "outlines"]), help="What to analyse.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -62,7 +66,7 @@ def read(sources: Sequence[Path], quiet: bool = False, **options: Any) -> "Study
 
 def with_outlines(study: "Study", use: str | None) -> "Study":
     """Trace the photos first, without storing it, if outlines are all there can be."""
-    from shapestudio.study.outlining import take_outlines, trace_all
+    from shapestudio.study.outlining import trace_study
 
     specimens = study.specimens
     blank = not any(specimen.annotated for specimen in specimens)
@@ -70,13 +74,15 @@ def with_outlines(study: "Study", use: str | None) -> "Study":
     if use == "landmarks" or not (blank or untraced):
         return study
     with progress("Tracing"):
-        outcomes = list(trace_all(study))
-    say(problem for _, problem in outcomes if problem)
-    return take_outlines(study, (specimen for specimen, problem in outcomes if not problem))
+        study = trace_study(study)
+    say(study.notes)
+    return study
 
 
 def require_study(path: Path) -> None:
     from shapestudio.files.exchange import is_study
 
     if path.is_dir() or not is_study(path):
-        raise ShapeStudioError(f"{path} is not a study. Make one: shapestudio import {path} -o STUDY.shapes")
+        raise ShapeStudioError(
+            f"{path} is not a study. Make one: shapestudio import {path} -o STUDY.shapes"
+        )

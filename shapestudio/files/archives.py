@@ -33,7 +33,11 @@ def pack(study: Study, path: Path) -> None:
         inside = {folders[0]: Path("photos")}
     with TemporaryDirectory() as scratch, replacing(path) as draft:
         home = Path(scratch).resolve()
-        moved = (s.but(photo=home / inside[s.photo.parent] / s.photo.name) for s in study.specimens if s.photo)
+        moved = (
+            s.but(photo=home / inside[s.photo.parent] / s.photo.name)
+            for s in study.specimens
+            if s.photo
+        )
         file = home / (path.stem + store.SUFFIX)
         store.create(study.updated(moved).but(sources=()), file)
         with ZipFile(draft, "w", strict_timestamps=False) as archive:
@@ -51,8 +55,12 @@ def unpack(path: Path, folder: Path) -> Path:
             with ZipFile(path) as archive:
                 members = archive.infolist()
                 names = [PurePosixPath(member.filename.replace("\\", "/")) for member in members]
-                if any(n.is_absolute() or ".." in n.parts or ":" in n.as_posix()[:2] for n in names):
-                    raise ShapeStudioError(f"{path.name} has files that would land outside its folder.")
+                if any(
+                    n.is_absolute() or ".." in n.parts or ":" in n.as_posix()[:2] for n in names
+                ):
+                    raise ShapeStudioError(
+                        f"{path.name} has files that would land outside its folder."
+                    )
                 studies = [name for name in names if name.suffix == store.SUFFIX]
                 if not studies:
                     raise ShapeStudioError(f"{path.name} holds no study.")

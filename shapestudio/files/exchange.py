@@ -104,14 +104,18 @@ def _of_photos(paths: Sequence[Path], root: Path) -> Study:
     folders = {parent: parent.relative_to(root).as_posix() for parent in {p.parent for p in paths}}
     labels = {parent: {} if name == "." else {"folder": name} for parent, name in folders.items()}
     ordered = natsorted(paths, key=lambda p: f"{folders[p.parent]}\n{p.name}", alg=ns.IGNORECASE)
-    specimens = [Specimen(n, p.name, p, NO_POINTS, labels[p.parent]) for n, p in enumerate(ordered, 1)]
+    specimens = [
+        Specimen(n, p.name, p, NO_POINTS, labels[p.parent]) for n, p in enumerate(ordered, 1)
+    ]
     return with_classes(assemble(specimens, up=False))
 
 
 def _read_folder(folder: Path, up: bool | None) -> Study:
     photos = list(photos_under(folder))
     wanted = (".pts",) if photos else LANDMARK_SUFFIXES
-    files = natsorted(p for p in folder.iterdir() if p.suffix.lower() in wanted and p.name[0] != ".")
+    files = natsorted(
+        p for p in folder.iterdir() if p.suffix.lower() in wanted and p.name[0] != "."
+    )
     if not photos and not files:
         raise ShapeStudioError(f"{folder} holds no photos and no landmark files.")
     parts = [_read_files(files, up, None)] if files else []
@@ -122,7 +126,9 @@ def _read_file(path: Path, up: bool | None) -> Study:
     suffix, text = path.suffix.lower(), None
     if suffix in (".zip", ".xls", ".shapemodel", ".onnx"):
         advice = {".zip": "Unpack it first", ".xls": "Save it as XLSX or CSV"}
-        raise ShapeStudioError(f"{path.name} cannot be read as it is. {advice.get(suffix, 'It is a model')}.")
+        raise ShapeStudioError(
+            f"{path.name} cannot be read as it is. {advice.get(suffix, 'It is a model')}."
+        )
     if suffix not in (".xlsx", ".xlsm"):
         text = read_text(path)
         if not text.strip():
@@ -141,7 +147,9 @@ def _read_files(paths: Sequence[Path], up: bool | None, photos: Path | None) -> 
         parts, homes = [_stacked(parts)], paths[:1]
     else:
         homes = paths
-    study = _merged([_with_photos(p, home.parent, photos) for p, home in zip(parts, homes, strict=True)])
+    study = _merged(
+        [_with_photos(p, home.parent, photos) for p, home in zip(parts, homes, strict=True)]
+    )
     notes = [*study.notes, *photo_notes(study)]
     if _are_outlines(study):
         notes.append("The points run around a closed curve, so they are analysed as outlines.")

@@ -12,12 +12,12 @@ import numpy as np
 from shapestudio.errors import ShapeStudioError, listed, one_of
 from shapestudio.files import archives, backups, store
 from shapestudio.files.formats import coco, dlib, morphologika, nts, tables, tps
+from shapestudio.files.sheets import write_table
 from shapestudio.shape.outlines import resample_outline
 from shapestudio.study.edits import padded
 from shapestudio.study.samples import point_names, points_of
-from shapestudio.study.values import NO_POINTS, Scheme, Specimen, Study
 from shapestudio.study.tables import RESULTS
-from shapestudio.files.sheets import write_table
+from shapestudio.study.values import NO_POINTS, Scheme, Specimen, Study
 
 if TYPE_CHECKING:
     from shapestudio.study.morphospace import Morphospace
@@ -38,14 +38,32 @@ class Format:
 
 _TABLE = "missing scales units labels photos mirrored excluded names spaces fractions blank"
 FORMATS = {
-    "tps": Format("TPS", (".tps",), tps.write, "curves outlines missing scales photos surplus spaces fractions blank"),
-    "wide": Format("Table, a row for each specimen", (".csv", ".tsv", ".xlsx"), tables.write_wide, _TABLE),
-    "long": Format("Table, a row for each point", (".csv", ".tsv", ".xlsx"), tables.write_long, _TABLE),
-    "morphoj": Format("MorphoJ", (".txt",), tables.write_morphoj, "missing labels spaces fractions blank"),
+    "tps": Format(
+        "TPS",
+        (".tps",),
+        tps.write,
+        "curves outlines missing scales photos surplus spaces fractions blank",
+    ),
+    "wide": Format(
+        "Table, a row for each specimen", (".csv", ".tsv", ".xlsx"), tables.write_wide, _TABLE
+    ),
+    "long": Format(
+        "Table, a row for each point", (".csv", ".tsv", ".xlsx"), tables.write_long, _TABLE
+    ),
+    "morphoj": Format(
+        "MorphoJ", (".txt",), tables.write_morphoj, "missing labels spaces fractions blank"
+    ),
     "nts": Format("NTS", (".nts", ".dta"), nts.write, "missing fractions blank"),
-    "morphologika": Format("Morphologika", (".txt", ".morphologika"), morphologika.write, "labels fractions blank"),
+    "morphologika": Format(
+        "Morphologika", (".txt", ".morphologika"), morphologika.write, "labels fractions blank"
+    ),
     "dlib": Format("dlib XML", (".xml",), dlib.write, "missing photos names spaces"),
-    "coco": Format("COCO keypoints", (".json",), coco.write, "missing photos labels names spaces fractions blank"),
+    "coco": Format(
+        "COCO keypoints",
+        (".json",),
+        coco.write,
+        "missing photos labels names spaces fractions blank",
+    ),
     "study": Format("ShapeStudio study", (store.SUFFIX,), backups.overwrite, None),
     "pack": Format("Study with its photos", (".zip",), archives.pack, None),
 }
@@ -59,7 +77,10 @@ _PARTS: dict[str, tuple[str, Callable[[Specimen], object]]] = {
     "scales": ("scales", lambda s: s.scale),
     "units": ("units", lambda s: s.unit),
     "labels": ("labels", lambda s: s.labels),
-    "spaces": ("spaces in names and labels", lambda s: " " in "".join([s.name, *s.labels.values()])),
+    "spaces": (
+        "spaces in names and labels",
+        lambda s: " " in "".join([s.name, *s.labels.values()]),
+    ),
     "photos": ("photo names", lambda s: s.photo and s.photo.name != s.name),
     "mirrored": ("which specimens are mirrored (points are as clicked)", lambda s: s.mirrored),
     "excluded": ("which specimens are excluded", lambda s: s.excluded),
@@ -92,7 +113,9 @@ def _as_landmarks(study: Study) -> Study:
         ring = NO_POINTS if specimen.outline is None else resample_outline(specimen.outline, count)
         return specimen.but(landmarks=padded(ring, count), outline=None)
 
-    return replace(study, scheme=Scheme.numbered(count), specimens=tuple(map(flat, study.specimens)))
+    return replace(
+        study, scheme=Scheme.numbered(count), specimens=tuple(map(flat, study.specimens))
+    )
 
 
 def _fitted(study: Study, target: Format) -> Study:
@@ -110,7 +133,11 @@ def losses(study: Study, target: Format) -> str:
         "surplus": (f"points past the first {k}", lambda s: len(s.landmarks) > k),
         "names": ("the names of the landmarks", lambda s: study.scheme.named),
     }
-    lost = [words for key, (words, has) in parts.items() if key not in holds and any(map(has, study.specimens))]
+    lost = [
+        words
+        for key, (words, has) in parts.items()
+        if key not in holds and any(map(has, study.specimens))
+    ]
     return f"This format ({target.title}) does not keep {listed(lost, 20)}." if lost else ""
 
 
@@ -130,7 +157,9 @@ def export(study: Study, path: Path, target: Format) -> None:
         k = len(study.scheme.landmarks)
         if not any(np.isfinite(specimen.landmarks).any() for specimen in study.specimens):
             raise ShapeStudioError("There are no points to export yet.")
-        study = study.updated(s.but(landmarks=s.landmarks[:k]) for s in study.specimens if len(s.landmarks) > k)
+        study = study.updated(
+            s.but(landmarks=s.landmarks[:k]) for s in study.specimens if len(s.landmarks) > k
+        )
     target.write(study, path.resolve())
 
 
@@ -159,7 +188,11 @@ def export_results(space: "Morphospace", what: str, path: Path) -> None:
             Specimen(s.id, s.name, None, shape, s.labels)
             for s, shape in zip(space.sample.specimens, shapes, strict=True)
         )
-        export(Study(tuple(specimens), Scheme.numbered(shapes.shape[1]), space.study.columns), path, target)
+        export(
+            Study(tuple(specimens), Scheme.numbered(shapes.shape[1]), space.study.columns),
+            path,
+            target,
+        )
     elif target is FORMATS["wide"]:
         write_table(RESULTS[what](space), path)
     else:

@@ -12,14 +12,7 @@ from shapestudio.assets import ICONS, RESOURCES
 from shapestudio.errors import ShapeStudioError
 from shapestudio.files import store
 from shapestudio.files.disk import explained, write_text
-
-
-def data_folder() -> Path:
-    return user_data_path("ShapeStudio", appauthor=False).resolve()
-
-
-def unnamed_folder() -> Path:
-    return data_folder() / "studies"
+from shapestudio.places import unnamed_folder
 
 
 def free_path(path: Path) -> Path:
@@ -38,7 +31,9 @@ def write_example(folder: Path) -> Path:
 
     path, photos = folder.resolve() / f"example{store.SUFFIX}", folder.resolve() / "example photos"
     if path.exists():
-        raise ShapeStudioError(f"{path} is there already, perhaps with your work. Name a new folder.")
+        raise ShapeStudioError(
+            f"{path} is there already, perhaps with your work. Name a new folder."
+        )
     with explained(folder, "written"):
         store.create(draw_example(photos), path)
     return path

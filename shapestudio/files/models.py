@@ -137,4 +137,6 @@ def _read(archive: ZipFile, name: str) -> Model:
     if fitted.probabilities(probe).shape != (1, len(fitted.classes_)):
         raise ValueError
     scheme, recipe = scheme_from(document["scheme"]), recipe_from(document["recipe"])
-    return Model(fitted, document["use"], scheme, recipe, document["unit"], document["card"], suggester)
+    return Model(
+        fitted, document["use"], scheme, recipe, document["unit"], document["card"], suggester
+    )

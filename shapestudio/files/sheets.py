@@ -52,8 +52,14 @@ def _separator(text: str) -> str:
         return max((count for width, count in widths.items() if width > 1), default=0)
 
     # Where they tie, commas are likelier to be decimal than the other signs are to be text.
-    scores = {sign: regularity(sign) * weight for sign, weight in zip("\t;|,", (1, 1, 0.9, 0.8), strict=True)}
-    spaced = all(map(is_number, head.strip().rpartition("\n")[2].split()[1:] or [""])) and ", " not in head
+    scores = {
+        sign: regularity(sign) * weight
+        for sign, weight in zip("\t;|,", (1, 1, 0.9, 0.8), strict=True)
+    }
+    spaced = (
+        all(map(is_number, head.strip().rpartition("\n")[2].split()[1:] or [""]))
+        and ", " not in head
+    )
     scores[" "] = regularity(" ") * (0.85 if spaced else 0.1)
     return max(scores, key=scores.__getitem__)
 
@@ -67,7 +73,9 @@ def _workbook(path: Path) -> list[Line]:
             sheets = []
             for sheet in book.worksheets:
                 sheet.reset_dimensions()
-                sheets.append([["" if c is None else str(c).strip() for c in r] for r in sheet.values])
+                sheets.append(
+                    [["" if c is None else str(c).strip() for c in r] for r in sheet.values]
+                )
         except Exception:  # openpyxl raises whatever its zip and XML readers do.
             raise ShapeStudioError(f"{path.name} is damaged, or not an XLSX workbook.") from None
     fullest = max(sheets, key=lambda rows: sum(map(bool, (c for r in rows for c in r))), default=[])
@@ -109,7 +117,9 @@ def _spelled_numbers(cells: Sequence[Sequence[str]], lines: Sequence[int], name:
     signs = str.maketrans("−", "-", "\u00a0\u202f'’")
     rows = [["nan" if c.lower() in MISSING else c.translate(signs) for c in row] for row in cells]
     flat = [cell for row in rows for cell in row if cell != "nan"]
-    grouped = {s: re.compile(rf"-?[1-9]\d{{0,2}}([{s} ]\d{{3}})+([{o}]\d*)?") for s, o in (",.", ".,")}
+    grouped = {
+        s: re.compile(rf"-?[1-9]\d{{0,2}}([{s} ]\d{{3}})+([{o}]\d*)?") for s, o in (",.", ".,")
+    }
     has = {sign: [cell for cell in flat if sign in cell] for sign in ",."}
     groups = {sign: all(map(grouped[sign].fullmatch, has[sign])) for sign in ",."}
     if has[","] and groups[","] and not has["."] and len(has[","]) < len(flat):

@@ -133,6 +133,7 @@ class Store:
         head, specimens = json.loads(parts["study"]), {}
         rows = self._db.execute("SELECT * FROM specimens")
         # The collector would walk the new specimens again and again, and find nothing to free.
+        collecting = gc.isenabled()
         gc.disable()
         try:
             while some := rows.fetchmany(1000):
@@ -143,7 +144,8 @@ class Store:
                         raise sqlite3.DatabaseError
                     specimens[id] = decode_specimen(id, fields, points, locate)
         finally:
-            gc.enable()
+            if collecting:
+                gc.enable()
         self.study = self._saved = Study(
             tuple(specimens[id] for id in np.frombuffer(parts["order"], "<i8").tolist()),
             scheme_from(head["scheme"]),
@@ -160,6 +162,10 @@ class Store:
             self.reloads += 1
             for edit in self._unsaved:
                 self.study = edit(self.study)
+
+    def adopt(self, study: Study) -> None:
+        """Take a value as what the file holds, which the caller has just written there."""
+        self.study = self._saved = study
 
     def outdated(self) -> bool:
         """Whether another writer has changed the file. This never waits."""
@@ -236,7 +242,9 @@ def create(study: Study, path: Path, folder: Path | None = None) -> None:
     """Write a new study file. Photos are referred to from its folder, or from the one given."""
     try:
         with replacing(path) as draft, closing(_connect(draft, "rwc")) as db:
-            db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; {_SCHEMA}")
+            db.executescript(
+                f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; {_SCHEMA}"
+            )
             _write(db, None, study, folder or draft.parent)
             db.execute("COMMIT")
     except sqlite3.Error as error:

@@ -160,7 +160,9 @@ def start_reference(z: Array, detail: float = 0.0) -> Array:
     power = abs(harmonics)
     # Between two outlines both are equally central; the tilt settles it by their fingerprints.
     tilt = 1 + 1e-6 * np.arange(len(power))
-    first = fourier(harmonics[np.argmin(squared(power - power.mean(axis=0)).sum(axis=1) * tilt)], True)
+    first = fourier(
+        harmonics[np.argmin(squared(power - power.mean(axis=0)).sum(axis=1) * tilt)], True
+    )
     mean = fourier(np.roll(first, -int(np.argmax(abs(first)))))
     for _ in range(60):
         matched = _shifted(harmonics, mean)

@@ -103,9 +103,7 @@ def frame_axes(z: Array, frame: Sequence[int]) -> Array:
     return normalised(np.stack(ratios, axis=2))
 
 
-def projective_coordinates(
-    shapes: ArrayLike, frame: Sequence[int] | None = (0, 1, 2, 3)
-) -> Array:
+def projective_coordinates(shapes: ArrayLike, frame: Sequence[int] | None = (0, 1, 2, 3)) -> Array:
     """The points outside a frame as unit axes ``(n, k - 4, 3)``, which no homography changes.
 
     ``frame=None`` uses `propose_frame`. Each axis has the sign nearest to its mean axis.

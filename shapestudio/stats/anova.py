@@ -122,7 +122,9 @@ def procrustes_anova(
     reduced = [y - model[:, :at] @ (model[:, :at].T @ y) for at in starts[:-1]]
     size = max(1, 1_000_000 // model.size)
     shuffled = [np.empty((0, len(bases)))]
-    for rows in steps(shuffles(found.distances, permutations, size, seed), -(-permutations // size)):
+    for rows in steps(
+        shuffles(found.distances, permutations, size, seed), -(-permutations // size)
+    ):
         each = [ratios(sums(rows, residuals))[:, t] for t, residuals in enumerate(reduced)]
         shuffled.append(np.column_stack(each))
     null, f, ss = np.concatenate(shuffled), ratios(observed)[0].tolist(), observed[0].tolist()

@@ -38,14 +38,20 @@ def window_around(points: Array, radius: float) -> Window:
         return -np.pi, np.pi, max(top, 0), min(bottom, np.pi)
     spread = 1.05 * np.arcsin(np.sin(radius) / np.sin(theta))
     left, right = (phi - spread).min(), (phi + spread).max()
-    return (left, right, top, bottom) if -np.pi < left < right < np.pi else (-np.pi, np.pi, top, bottom)
+    return (
+        (left, right, top, bottom)
+        if -np.pi < left < right < np.pi
+        else (-np.pi, np.pi, top, bottom)
+    )
 
 
 def _pooled(points: Array, cell: float) -> tuple[Array, Array]:
     """The mean and the count of the points in each cube of a fine lattice."""
     cubes = ((points + 1) * (1 / cell)).astype(np.int64)
     side = int(2 / cell) + 2
-    _, index = np.unique((cubes[:, 0] * side + cubes[:, 1]) * side + cubes[:, 2], return_inverse=True)
+    _, index = np.unique(
+        (cubes[:, 0] * side + cubes[:, 1]) * side + cubes[:, 2], return_inverse=True
+    )
     sums = np.column_stack([np.bincount(index, column) for column in points.T])
     return normalised(sums), np.bincount(index)
 
@@ -78,7 +84,9 @@ def heatmap(
     return Heatmap(phi, theta, values * (np.exp(fitted.log_height) / len(points)), window)
 
 
-def _sums(phi: Array, theta: Array, data: Array, weights: Array, radius: float, power: float) -> Array:
+def _sums(
+    phi: Array, theta: Array, data: Array, weights: Array, radius: float, power: float
+) -> Array:
     # In terms of u, the squared chord over that of the radius, both ρ²/r² and 1/θ are smooth,
     # and short polynomials give them with no trigonometry.
     chord = 2 * np.sin(radius / 2)
@@ -111,7 +119,10 @@ def _sums(phi: Array, theta: Array, data: Array, weights: Array, radius: float, 
             for at in range(0, len(inside), 128):
                 room = b[at : at + 128].astype(np.float32) @ a.T
                 np.maximum(room, 0, out=room)
-                part, raised = counts[inside[at : at + 128]], room if power == 1 else room * room if power == 2 else room**power
+                part, raised = (
+                    counts[inside[at : at + 128]],
+                    room if power == 1 else room * room if power == 2 else room**power,
+                )
                 for order, term in enumerate(terms[::-1]):
                     raised = raised * room if order else raised
                     total += ((part * term) @ raised).reshape(total.shape)

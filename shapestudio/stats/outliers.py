@@ -43,7 +43,9 @@ def resistant_misfits(z: Array, expected: Array) -> Array:
         weights /= weights.sum(axis=1, keepdims=True)
         own = z - np.sum(weights * z, axis=1, keepdims=True)
         goal = expected - np.sum(weights * expected, axis=1, keepdims=True)
-        factor = np.sum(weights * own.conj() * goal, axis=1) / np.sum(weights * squared(own), axis=1)
+        factor = np.sum(weights * own.conj() * goal, axis=1) / np.sum(
+            weights * squared(own), axis=1
+        )
         misfits = squared(own * factor[:, None] - goal)
         weights = 1 / (misfits + 2 * np.median(misfits, axis=1, keepdims=True) + 1e-12)
     return np.sqrt(misfits)

@@ -7,7 +7,6 @@ from shapestudio.parallel import in_threads
 from shapestudio.shape.preshapes import Array, normalised
 
 
-
 def _tiles(points: Array, size: int) -> list[Array]:
     """The rows of compact patches of points."""
     order = KDTree(points, leafsize=size, compact_nodes=False).indices

@@ -30,7 +30,9 @@ def padded(points: Array, count: int) -> Array:
     return np.vstack([points, np.full((count - len(points), 2), np.nan)])
 
 
-def with_points(specimen: Specimen, points: Mapping[int, Array | None], mark: str = "p") -> Specimen:
+def with_points(
+    specimen: Specimen, points: Mapping[int, Array | None], mark: str = "p"
+) -> Specimen:
     """Set some landmarks, or clear those given as None. Their suggestions are dropped."""
     landmarks, letters = specimen.landmarks.copy(), list(specimen.letters)
     for index, point in points.items():

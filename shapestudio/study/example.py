@@ -68,7 +68,9 @@ def _grain() -> Array:
     return 1 + wide / 2 + rng.normal(0, 0.01, wide.shape).astype("f")
 
 
-def _photograph(leaf: _Leaf, shift: complex, factor: complex, per_mm: float, seed: int) -> Image.Image:
+def _photograph(
+    leaf: _Leaf, shift: complex, factor: complex, per_mm: float, seed: int
+) -> Image.Image:
     rng = np.random.default_rng(seed)
     image = Image.new("RGB", (2 * WIDTH, 2 * HEIGHT), (230, 226, 215))
     pen = ImageDraw.Draw(image)
@@ -77,7 +79,9 @@ def _photograph(leaf: _Leaf, shift: complex, factor: complex, per_mm: float, see
         return to_points(2 * (points * factor + shift + offset) + (0.5 + 0.5j)).ravel().tolist()
 
     green = np.array([74, 118, 52]) + rng.normal(0, 6, 3) + rng.normal(0, 7)
-    blade, dark, pale = (tuple(np.clip(green * t, 0, 255).astype(int).tolist()) for t in (1, 0.72, 1.55))
+    blade, dark, pale = (
+        tuple(np.clip(green * t, 0, 255).astype(int).tolist()) for t in (1, 0.72, 1.55)
+    )
     pen.polygon(placed(leaf.margin, 1.5 + 2j), fill=(212, 208, 198))
     pen.line(placed(leaf.stalk), fill=(112, 108, 58), width=9, joint="curve")
     pen.polygon(placed(leaf.margin), fill=blade)
@@ -93,7 +97,13 @@ def _photograph(leaf: _Leaf, shift: complex, factor: complex, per_mm: float, see
         x = left + 2 * mm * per_mm
         pen.line((x, top, x, top + (34 if mm % 10 == 0 else 24 if mm % 5 == 0 else 15)), "#222", 3)
         if mm % 10 == 0:
-            pen.text((x, top + 38), str(mm // 10) if mm else "0 cm", "#222", anchor="ma" if mm else "la", font_size=24)
+            pen.text(
+                (x, top + 38),
+                str(mm // 10) if mm else "0 cm",
+                "#222",
+                anchor="ma" if mm else "la",
+                font_size=24,
+            )
     x, y = np.linspace(-1, 1, WIDTH, dtype="f"), np.linspace(-1, 1, HEIGHT, dtype="f")[:, None]
     lamp, (row, column) = rng.uniform(-0.7, 0.7, 2).tolist(), rng.integers(0, HEIGHT, 2)
     light = 0.98 - 0.055 * (x - lamp[0]) ** 2 - 0.045 * (y - lamp[1]) ** 2
@@ -113,13 +123,26 @@ def draw_example(folder: Path) -> Study:
         species, size = kinds[row % len(kinds)], rng.lognormal(0, 0.13)
         leaf, length = _grow(species, size, rng), rng.uniform(300, 370)
         factor = length * np.exp(1j * (rng.normal(-np.pi / 2, 0.55)))
-        shift = complex(WIDTH / 2, HEIGHT / 2 - 30) + complex(*rng.normal(0, [35, 5])) - 0.44 * factor
+        shift = (
+            complex(WIDTH / 2, HEIGHT / 2 - 30) + complex(*rng.normal(0, [35, 5])) - 0.44 * factor
+        )
         per_mm, path = length / (size * species["millimetres"]), folder / f"leaf_{row + 1:02}.jpg"
         _photograph(leaf, shift, factor, per_mm, row).save(path, quality=88)
-        clicks = to_points(leaf.landmarks * factor + shift) + rng.normal(0, 0.5, (len(leaf.landmarks), 2))
+        clicks = to_points(leaf.landmarks * factor + shift) + rng.normal(
+            0, 0.5, (len(leaf.landmarks), 2)
+        )
         clicks[:] = clicks if row < count - recipe["left_to_do"] else np.nan
         labels = {"species": species["name"], "site": recipe["sites"][row // len(kinds) % 2]}
-        return Specimen(row + 1, path.name, path, clicks, labels, scale=1 / per_mm, unit="mm", stamp=stamp_of(path))
+        return Specimen(
+            row + 1,
+            path.name,
+            path,
+            clicks,
+            labels,
+            scale=1 / per_mm,
+            unit="mm",
+            stamp=stamp_of(path),
+        )
 
     scheme = Scheme(
         tuple(Landmark(*entry) for entry in recipe["landmarks"]),

@@ -58,7 +58,9 @@ def merge(study: Study, other: Study) -> Study:
         columns=tuple(dict.fromkeys(columns[c.casefold()] for c in study.columns + other.columns)),
         sources=tuple(dict.fromkeys(study.sources + other.sources)),
         notes=tuple(notes),
-    ).configured(classes=study.settings.classes or columns.get(other.settings.classes.casefold(), ""))
+    ).configured(
+        classes=study.settings.classes or columns.get(other.settings.classes.casefold(), "")
+    )
 
 
 def _check_handedness(study: Study, other: Study) -> None:

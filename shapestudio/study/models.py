@@ -20,6 +20,7 @@ from shapestudio.stats.folds import units_by_class
 from shapestudio.stats.methods import METHODS
 from shapestudio.stats.validation import Validation, cross_validate
 from shapestudio.study.samples import Sample, TooFew, require, sample_of
+from shapestudio.study.tables import Table
 from shapestudio.study.values import UNITS, Scheme, Study
 from shapestudio.vision.recipes import Recipe
 
@@ -103,7 +104,9 @@ def lesson_of(
     if study.settings.size_corrected:
         scales, unit = labelled.scales()
         shapes = shapes * scales[:, None, None]
-    return Lesson(study, labelled, shapes, column, labels, group, _units(labelled, [group, individual]), unit)
+    return Lesson(
+        study, labelled, shapes, column, labels, group, _units(labelled, [group, individual]), unit
+    )
 
 
 def validate(lesson: Lesson, method: str = "auto", folds: int | None = None) -> Validation:
@@ -223,6 +226,23 @@ def with_suggester(model: Model, study: Study) -> Model:
     if (suggester := learn(study)) is None:
         raise ShapeStudioError("A suggester needs finished specimens whose photos can be read.")
     return replace(model, suggester=suggester)
+
+
+def comparison(
+    lesson: Lesson, results: Mapping[str, Validation | str], folds: int | None = None
+) -> Table:
+    """Methods side by side. One that has no result gives text in its place."""
+
+    def cells(result: Validation | str) -> list[object]:
+        if isinstance(result, str):
+            return [result if len(result) < 12 else "refused", "", "", "", ""]
+        interval = "–".join(f"{100 * end:.0f}" for end in result.interval) + "%"
+        times = (f"{seconds:.2f} s" for seconds in (result.training_seconds, result.test_seconds))
+        return [f"{result.accuracy:.1%}", interval, f"{result.balanced_accuracy:.1%}", *times]
+
+    header = ["Method", "Accuracy", "95% interval", "Balanced", "Training", "Testing"]
+    rows = [[METHODS[method], *cells(result)] for method, result in results.items()]
+    return Table(f"Methods, by {lesson.describe(folds)}", header, rows)
 
 
 def accuracy_sentence(lesson: Lesson, result: Validation, folds: int | None = None) -> str:

@@ -47,16 +47,11 @@ class Morphospace:
 
     def members(self) -> dict[int, Array]:
         """The rows of each class that has any."""
-        return {code: np.flatnonzero(self.codes == code) for code in sorted({*self.codes} - {-1})}
+        present = np.unique(self.codes[self.codes >= 0]).tolist()
+        return {code: np.flatnonzero(self.codes == code) for code in present}
 
-    @cached_property
-    def class_eigenshapes(self) -> dict[int, Eigenshapes]:
-        """The eigenshapes of each class of two or more."""
-        return {
-            code: eigenshapes(self.alignment.shapes[rows], closed=False)
-            for code, rows in self.members().items()
-            if len(rows) > 1
-        }
+    def class_eigenshapes(self, code: int) -> Eigenshapes:
+        return eigenshapes(self.alignment.shapes[self.codes == code], closed=False)
 
     def sizes(self) -> tuple[Array, str]:
         """The centroid size that goes with each shape, and its unit."""
@@ -121,7 +116,9 @@ def _averaged(space: Morphospace, column: str) -> Morphospace:
     """One shape for each value. It keeps the labels on which all its specimens agree."""
     sample = space.sample
     keys: dict[object, int] = {}
-    codes = np.array([keys.setdefault(s.labels.get(column, s.id), len(keys)) for s in sample.specimens])
+    codes = np.array(
+        [keys.setdefault(s.labels.get(column, s.id), len(keys)) for s in sample.specimens]
+    )
     firsts = sample.only(np.isin(np.arange(len(codes)), np.unique(codes, return_index=True)[1]))
     shared = [dict(specimen.labels) for specimen in firsts.specimens]
     for code, specimen in zip(codes.tolist(), sample.specimens, strict=True):
@@ -130,6 +127,8 @@ def _averaged(space: Morphospace, column: str) -> Morphospace:
         first.but(name=labels.get(column, first.name), labels=labels)
         for first, labels in zip(firsts.specimens, shared, strict=True)
     ]
-    space = replace(space, sample=require(replace(firsts, specimens=means), 2), averaged=(sample, codes))
+    space = replace(
+        space, sample=require(replace(firsts, specimens=means), 2), averaged=(sample, codes)
+    )
     shapes = group_means(space.alignment.shapes, codes)
     return _with_shapes(space, shapes, f"shapes were averaged by {column}")

@@ -69,7 +69,9 @@ def with_outline(specimen: Specimen, usual: Recipe) -> Specimen:
     return with_traced(specimen, traced, recipe, "traced")
 
 
-def _trace_some(settings: tuple[Recipe, int | None], specimens: Sequence[Specimen]) -> list[Outcome]:
+def _trace_some(
+    settings: tuple[Recipe, int | None], specimens: Sequence[Specimen]
+) -> list[Outcome]:
     (recipe, points), outcomes = settings, []
     for specimen in specimens:
         try:
@@ -84,7 +86,9 @@ def _trace_some(settings: tuple[Recipe, int | None], specimens: Sequence[Specime
 
 
 def _replaceable(specimen: Specimen) -> bool:
-    return specimen.outline is None or bool(specimen.tracing and specimen.tracing.origin == "traced")
+    return specimen.outline is None or bool(
+        specimen.tracing and specimen.tracing.origin == "traced"
+    )
 
 
 def trace_all(
@@ -109,14 +113,25 @@ def take_outlines(study: Study, traced: Iterable[Specimen]) -> Study:
     )
 
 
-def split_scan(study: Study, id: int, objects: Sequence[tuple[tuple[float, float], "Traced"]]) -> Study:
+def trace_study(study: Study) -> Study:
+    """The study with an outline on every photo that has none. Its notes name the bad photos."""
+    outcomes = list(trace_all(study))
+    traced = take_outlines(study, (specimen for specimen, problem in outcomes if not problem))
+    return traced.but(notes=tuple(problem for _, problem in outcomes if problem))
+
+
+def split_scan(
+    study: Study, id: int, objects: Sequence[tuple[tuple[float, float], "Traced"]]
+) -> Study:
     """Make a specimen of every object on a photo that is not one already."""
     from skimage.measure import points_in_poly
 
     def position(specimen: Specimen) -> Array:
         if specimen.tracing and specimen.tracing.recipe.target:
             return np.array([specimen.tracing.recipe.target])
-        points = specimen.landmarks[specimen.placed] if specimen.outline is None else specimen.outline
+        points = (
+            specimen.landmarks[specimen.placed] if specimen.outline is None else specimen.outline
+        )
         return points.mean(axis=0, keepdims=True)
 
     here = [s for s in study.specimens if s.photo == study.by_id(id).photo]

@@ -8,7 +8,7 @@ import numpy as np
 from shapestudio.errors import ShapeStudioError, SpecimenError, listed
 from shapestudio.shape.preshapes import Array, collapsed
 from shapestudio.study.batches import Batch
-from shapestudio.study.models import Model
+from shapestudio.study.models import Lesson, Model
 from shapestudio.study.outlining import with_outline
 from shapestudio.study.samples import listed_outline, outline_of, points_of
 from shapestudio.study.schemes import adopt_scheme
@@ -65,7 +65,9 @@ def _shape(model: Model, specimen: Specimen) -> Array:
                 raise ShapeStudioError("No such specimen was found on the photo.")
             specimen = accepted(specimen)
         if not specimen.placed.any() and not any(map(len, specimen.curves)):
-            raise ShapeStudioError("It has no landmarks. Digitize it, or use a model with a suggester.")
+            raise ShapeStudioError(
+                "It has no landmarks. Digitize it, or use a model with a suggester."
+            )
         shape = points_of(specimen, model.scheme) * [-1 if specimen.mirrored else 1, 1]
         if len(shape) != count:
             raise ShapeStudioError(f"It has {len(shape)} points, and the model needs {count}.")
@@ -94,7 +96,10 @@ def predict_specimens(model: Model, specimens: Sequence[Specimen]) -> list[Predi
     while shapes:
         rows, stacked = list(shapes), np.array(list(shapes.values()))
         try:
-            chances, unlike = model.classifier.predict_proba(stacked), model.classifier.unlike(stacked)
+            chances, unlike = (
+                model.classifier.predict_proba(stacked),
+                model.classifier.unlike(stacked),
+            )
         except SpecimenError as error:
             refuse([rows[row] for row in error.rows], error.problem)
             continue
@@ -104,6 +109,17 @@ def predict_specimens(model: Model, specimens: Sequence[Specimen]) -> list[Predi
             results[row] = replace(results[row], label=str(label), probabilities=odds, note=note)
         break
     return results
+
+
+def predict_with_neighbours(
+    model: Model, lesson: Lesson, specimen: Specimen
+) -> tuple[Prediction, list[int]]:
+    """One specimen's prediction, and the ids of the other training specimens most like it."""
+    (found,) = predict_specimens(model, [specimen])
+    if not found.label:
+        return found, []
+    rows = model.classifier.nearest(_shape(model, specimen)[None], 7)[0]
+    return found, [id for id in lesson.sample.ids[rows].tolist() if id != specimen.id][:6]
 
 
 def predict_study(model: Model, study: Study, batch: Batch | None = None) -> Iterator[Prediction]:
@@ -117,7 +133,14 @@ def predict_study(model: Model, study: Study, batch: Batch | None = None) -> Ite
 
 
 def prediction_header(model: Model) -> list[str]:
-    return ["specimen", "predicted", "probability", *(f"p({c})" for c in model.classes_), "note", "photo"]
+    return [
+        "specimen",
+        "predicted",
+        "probability",
+        *(f"p({c})" for c in model.classes_),
+        "note",
+        "photo",
+    ]
 
 
 def prediction_row(model: Model, found: Prediction) -> list[object]:
@@ -132,4 +155,6 @@ def prediction_table(model: Model, study: Study, found: Sequence[Prediction]) ->
         [*prediction_row(model, p), *(study.by_id(p.id).labels.get(c, "") for c in study.columns)]
         for p in found
     ]
-    return Table("Predictions", [*prediction_header(model), *study.columns], rows, [p.id for p in found])
+    return Table(
+        "Predictions", [*prediction_header(model), *study.columns], rows, [p.id for p in found]
+    )

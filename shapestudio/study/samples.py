@@ -104,7 +104,11 @@ def points_of(specimen: Specimen, scheme: Scheme) -> Array:
     if scheme.curves not in known:
         parts = [specimen.landmarks]
         for index, curve in enumerate(scheme.curves):
-            path, first, last = specimen.curve(index), curve.start is not None, curve.end is not None
+            path, first, last = (
+                specimen.curve(index),
+                curve.start is not None,
+                curve.end is not None,
+            )
             if len(path) < 2 or not curve.points:
                 parts.append(np.full((curve.points, 2), np.nan))
                 continue
@@ -129,7 +133,9 @@ def wiring(scheme: Scheme) -> tuple[Array, Array]:
     sliders, links, at = list(scheme.sliders), list(scheme.links), len(scheme.landmarks)
     links += [pair for a, b, c in sliders for pair in ((a, b), (b, c))]
     for curve in (curve for curve in scheme.curves if curve.points):
-        chain = [i for i in (curve.start, *range(at, at + curve.points), curve.end) if i is not None]
+        chain = [
+            i for i in (curve.start, *range(at, at + curve.points), curve.end) if i is not None
+        ]
         sliders += zip(chain, chain[1:], chain[2:], strict=False)
         links += zip(chain, chain[1:], strict=False)
         at += curve.points
@@ -177,7 +183,9 @@ def outline_of(specimen: Specimen, count: int, start_landmark: int | None = None
     known = _resampled.setdefault(specimen, {})
     if (count, start_landmark) not in known:
         checkpoint()
-        outline = specimen.landmarks[specimen.placed] if specimen.outline is None else specimen.outline
+        outline = (
+            specimen.landmarks[specimen.placed] if specimen.outline is None else specimen.outline
+        )
         if start_landmark is not None and specimen.placed[start_landmark]:
             outline = started_near(outline, specimen.landmarks[start_landmark])
         flip = [-1 if specimen.mirrored else 1, 1]

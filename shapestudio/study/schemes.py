@@ -8,7 +8,7 @@ import numpy as np
 
 from shapestudio.errors import ShapeStudioError, listed
 from shapestudio.shape.preshapes import Array
-from shapestudio.study.values import NO_POINTS, Landmark, Scheme, Specimen, Study
+from shapestudio.study.values import NO_POINTS, Curve, Landmark, Scheme, Specimen, Study
 
 #: For each new landmark or curve, the index that it had before, or None if it is new.
 Origins = Sequence[int | None]
@@ -91,6 +91,13 @@ def add_landmark(study: Study) -> Study:
     name = next(str(n) for n in range(k + 1, 2 * k + 2) if str(n) not in scheme.names)
     longer = replace(scheme, landmarks=(*scheme.landmarks, Landmark(name)))
     return set_scheme(study, longer, [*range(k), None], range(len(scheme.curves)))
+
+
+def add_curve(study: Study) -> Study:
+    curves = study.scheme.curves
+    return study.but(
+        scheme=replace(study.scheme, curves=(*curves, Curve(f"curve {len(curves) + 1}")))
+    )
 
 
 def adopt_scheme(study: Study, scheme: Scheme) -> Study:

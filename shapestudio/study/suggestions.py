@@ -1,5 +1,6 @@
 """Proposing landmarks on a study's photos, and accepting them."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,7 @@ NOT_FOUND = 0.2
 #: A point below this confidence is doubtful.
 DOUBTFUL = 0.6
 #: The suggester learns from at most this many specimens.
-MOST_EXAMPLES = 60
+MOST_EXAMPLES = 40
 
 
 def unfinished(specimen: Specimen, scheme: Scheme) -> bool:
@@ -53,6 +54,10 @@ def teachers(study: Study) -> list[Specimen]:
     return (by_hand + others)[:MOST_EXAMPLES]
 
 
+def _key(specimen: Specimen, points: Array) -> int:
+    return hash((specimen.id, specimen.photo, specimen.mirrored, points.tobytes()))
+
+
 def learn(study: Study, earlier: "LandmarkSuggester | None" = None) -> "LandmarkSuggester | None":
     """A suggester for a study, or None if no specimen is finished. Earlier work is reused."""
     from shapestudio.vision.suggestion.examples import example_of
@@ -63,7 +68,7 @@ def learn(study: Study, earlier: "LandmarkSuggester | None" = None) -> "Landmark
     for specimen in teachers(study):
         checkpoint()
         points = trusted_points(specimen, study.scheme)
-        key = hash((specimen.id, specimen.photo, specimen.mirrored, points.tobytes()))
+        key = _key(specimen, points)
         try:
             if key not in known:
                 photo = read_photo(photo_of(stamped(specimen)))
@@ -74,6 +79,22 @@ def learn(study: Study, earlier: "LandmarkSuggester | None" = None) -> "Landmark
     if earlier and [e.key for e in examples] == [e.key for e in earlier.examples_]:
         return earlier
     return LandmarkSuggester().learn(examples) if examples else None
+
+
+def own_error(study: Study, suggester: "LandmarkSuggester") -> float | None:
+    """The median error, as a share of length, on up to six examples, each learned without it.
+
+    Only points placed by hand count, since an accepted one agrees with the suggester anyway.
+    """
+    errors, keys = [], {example.key for example in suggester.examples_}
+    for specimen in teachers(study)[:6] if len(keys) > 1 else ():
+        points = trusted_points(specimen, study.scheme)
+        if (key := _key(specimen, points)) in keys:
+            others = type(suggester)().learn([e for e in suggester.examples_ if e.key != key])
+            misses = np.hypot(*(others.suggest(read_photo(photo_of(specimen))).points - points).T)
+            length = np.nanmax(np.linalg.norm(points[:, None] - points, axis=2))
+            errors += [misses[i] / length for i, mark in enumerate(specimen.letters) if mark == "p"]
+    return float(np.nanmedian(errors)) if errors else None
 
 
 def with_suggestion(specimen: Specimen, found: "Suggestion", scheme: Scheme) -> Specimen:
@@ -93,19 +114,38 @@ def with_suggestion(specimen: Specimen, found: "Suggestion", scheme: Scheme) -> 
     return specimen.but(suggested=suggested)
 
 
-def with_suggestions(specimen: Specimen, suggester: "LandmarkSuggester", scheme: Scheme) -> Specimen:
+def taken_on_photo(study: Study, specimen: Specimen) -> list[Array]:
+    """The centres of the other specimens that are digitized on the same photo."""
+    row = study.rows[specimen.id]
+    # Specimens on one photo stand together, unless the study was sorted.
+    near = (
+        study.specimens
+        if len(study.specimens) < 2000
+        else study.specimens[max(row - 200, 0) : row + 200]
+    )
+    others = (
+        s
+        for s in near
+        if s.stamp == specimen.stamp and s.photo == specimen.photo and s.id != specimen.id
+    )
+    return [np.nanmean(s.landmarks, axis=0) for s in others if s.placed.sum() >= 3]
+
+
+def with_suggestions(
+    specimen: Specimen, suggester: "LandmarkSuggester", scheme: Scheme, taken: Sequence[Array] = ()
+) -> Specimen:
     photo = read_photo(photo_of(specimen))
-    found = suggester.suggest(photo, trusted_points(specimen, scheme))
+    found = suggester.suggest(photo, trusted_points(specimen, scheme), taken=taken)
     return with_suggestion(specimen, found, scheme)
 
 
 def _suggest_some(
-    shared: tuple["LandmarkSuggester", Scheme], specimens: Sequence[Specimen]
+    shared: tuple["LandmarkSuggester", Scheme], jobs: Sequence[tuple[Specimen, Sequence[Array]]]
 ) -> list[Outcome]:
     outcomes = []
-    for specimen in specimens:
+    for specimen, taken in jobs:
         try:
-            outcomes.append((with_suggestions(stamped(specimen), *shared), ""))
+            outcomes.append((with_suggestions(stamped(specimen), *shared, taken), ""))
         except ShapeStudioError as error:
             outcomes.append((specimen, str(error)))
     return outcomes
@@ -130,8 +170,9 @@ def suggest_all(
             "Suggestions are learned from finished specimens. Digitize one first, with at least 3 "
             "landmarks, on a photo that can be read."
         )
+    shared = Counter(specimen.photo for specimen in study.specimens)
     wanted = [
-        s
+        (s, taken_on_photo(study, s) if shared[s.photo] > 1 else [])
         for s in study.specimens
         if open_to_suggestion(s, study.scheme) and (again or s.suggested is None)
     ]

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shapestudio.errors import ShapeStudioError
 from shapestudio.shape.preshapes import Array
 
 if TYPE_CHECKING:

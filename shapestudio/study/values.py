@@ -136,7 +136,11 @@ class Specimen:
     @property
     def title(self) -> str:
         """The name, with the photo's after it if it is only a number."""
-        return f"{self.name} ({self.photo.name})" if self.photo and self.name.isdecimal() else self.name
+        return (
+            f"{self.name} ({self.photo.name})"
+            if self.photo and self.name.isdecimal()
+            else self.name
+        )
 
     @property
     def placed(self) -> Array:
@@ -249,5 +253,7 @@ class Study:
         for column in sorted(self.columns, key=lambda column: column != name):
             if column.casefold() == name.casefold():
                 return column
-        there = f"The columns are {listed(self.columns, 20)}." if self.columns else "There are none."
+        there = (
+            f"The columns are {listed(self.columns, 20)}." if self.columns else "There are none."
+        )
         raise ShapeStudioError(f"There is no label column “{name}”. {there}")

@@ -57,7 +57,9 @@ def _as_mask(photo: Array) -> Array | None:
         return None
     # The corners count for most, since a tightly cropped object covers much of the border.
     middle = (low + high) / 2
-    light = np.mean(_border(sample) > middle) + np.mean(photo[[0, 0, -1, -1], [0, -1, 0, -1]] > middle)
+    light = np.mean(_border(sample) > middle) + np.mean(
+        photo[[0, 0, -1, -1], [0, -1, 0, -1]] > middle
+    )
     return 255 - photo if light > 1 else photo
 
 

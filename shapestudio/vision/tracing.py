@@ -73,7 +73,9 @@ def trace_every(scene: Scene, recipe: Recipe) -> list[tuple[tuple[float, float],
     for found in (found for found, area in zip(objects, areas, strict=True) if area > typical / 12):
         depth = ndimage.distance_transform_edt(np.pad(found.mask, 1))[1:-1, 1:-1]
         row, column = np.unravel_index(depth.argmax(), depth.shape)
-        x, y = (np.array([column + found.box[1].start, row + found.box[0].start]) + 0.5) * scene.step
+        x, y = (
+            np.array([column + found.box[1].start, row + found.box[0].start]) + 0.5
+        ) * scene.step
         results.append(((float(x - 0.5), float(y - 0.5)), _traced(scene, found, recipe, 0)))
     results.sort(key=lambda result: result[1].points[:, 1].min())
     lines: list[list[tuple[tuple[float, float], Traced]]] = []
@@ -222,7 +224,9 @@ def _edge_field(scene: Scene, box: _Box, mask: Array, threshold: float) -> tuple
         area = (0, 0, width * ratio, height * ratio)
         return np.asarray(image.resize((width, height), Image.Resampling.BILINEAR, area))
 
-    share = enlarged(offset) + sum(enlarged(gain[..., c]) * fine[..., c] for c in range(fine.shape[2]))
+    share = enlarged(offset) + sum(
+        enlarged(gain[..., c]) * fine[..., c] for c in range(fine.shape[2])
+    )
     field = ndimage.gaussian_filter(np.clip(share, -0.5, 0.5), 0.6) + enlarged(prior)
     edge = (soft > 0.3) & (soft < 0.7)
     return field, step, float(np.mean(contrast[edge] < 4)) if edge.any() else 1.0

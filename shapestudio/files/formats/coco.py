@@ -33,7 +33,9 @@ def _study(data: Any, path: Path, up: bool) -> Study:
         raise no_landmarks(path)
     files = {image["id"]: image.get("file_name") for image in data.get("images", [])}
     categories = {category["id"]: category for category in data.get("categories", [])}
-    used = [categories.get(id, {}) for id in dict.fromkeys(a.get("category_id") for a in annotations)]
+    used = [
+        categories.get(id, {}) for id in dict.fromkeys(a.get("category_id") for a in annotations)
+    ]
     if any(category.get("keypoints") != used[0].get("keypoints") for category in used):
         raise ShapeStudioError(f"The categories of {path.name} have different keypoints. Split it.")
     specimens = []
@@ -47,7 +49,9 @@ def _study(data: Any, path: Path, up: bool) -> Study:
         if len(used) > 1:
             labels["category"] = str(categories[entry["category_id"]]["name"])
         name = str(entry.get("name", entry.get("id", id)))
-        specimens.append(Specimen(id, name, located(file, path.parent) if file else None, points, labels))
+        specimens.append(
+            Specimen(id, name, located(file, path.parent) if file else None, points, labels)
+        )
     study = assemble(specimens, up, [str(name) for name in used[0].get("keypoints", [])])
     return with_links(study, used[0].get("skeleton", []))
 

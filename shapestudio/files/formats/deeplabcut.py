@@ -8,7 +8,13 @@ import numpy as np
 
 from shapestudio.errors import ShapeStudioError
 from shapestudio.files.disk import located
-from shapestudio.files.formats.records import assemble, check_size, no_landmarks, three_d, whole_points
+from shapestudio.files.formats.records import (
+    assemble,
+    check_size,
+    no_landmarks,
+    three_d,
+    whole_points,
+)
 from shapestudio.files.sheets import Line, numbers
 from shapestudio.study.values import Specimen, Study
 

@@ -4,7 +4,13 @@ import re
 from pathlib import Path
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.formats.records import assemble, count_of, no_landmarks, three_d, whole_points
+from shapestudio.files.formats.records import (
+    assemble,
+    count_of,
+    no_landmarks,
+    three_d,
+    whole_points,
+)
 from shapestudio.files.sheets import numbers
 from shapestudio.study.values import Specimen, Study
 
@@ -25,6 +31,8 @@ def read(path: Path, text: str, up: bool | None) -> Study:
     if rows and all(len(row) == 3 for row in rows.values()):
         raise three_d(path)
     if len(rows) != count or any(len(row) != 2 for row in rows.values()):
-        raise ShapeStudioError(f"{path.name} announces {count} points, each two numbers on a line, but does not hold that.")
+        raise ShapeStudioError(
+            f"{path.name} announces {count} points, each two numbers on a line, but does not hold that."
+        )
     points = whole_points(numbers(list(rows.values()), list(rows), path.name)) - 1
     return assemble([Specimen(1, path.stem, None, points)], bool(up))

@@ -71,7 +71,9 @@ def read(path: Path, text: str, up: bool | None) -> Study:
             member["group"] = group
     specimens = [
         Specimen(row + 1, names[row] if names else str(row + 1), None, shapes[row], labelled)
-        for row, labelled in enumerate({c: v for c, v in own.items() if v != "NA"} for own in labels)
+        for row, labelled in enumerate(
+            {c: v for c, v in own.items() if v != "NA"} for own in labels
+        )
     ]
     return with_links(assemble(specimens, up is not False), pairs("wireframe", 1))
 
@@ -79,11 +81,17 @@ def read(path: Path, text: str, up: bool | None) -> Study:
 def write(study: Study, path: Path) -> None:
     specimens = [upward(specimen) for specimen in study.specimens]
     names = [one_line(specimen.name).lstrip("'[ ") or "_" for specimen in specimens]
-    counts = {"individuals": len(specimens), "landmarks": len(study.scheme.landmarks), "dimensions": 2}
+    counts = {
+        "individuals": len(specimens),
+        "landmarks": len(study.scheme.landmarks),
+        "dimensions": 2,
+    }
     lines = [*(f"[{name}]\n{count}" for name, count in counts.items()), "[names]", *names]
     if study.columns:
         rows = [[s.labels.get(column, "") for column in study.columns] for s in specimens]
-        words = [" ".join(one_word(c).lstrip("'[") or "NA" for c in r) for r in (study.columns, *rows)]
+        words = [
+            " ".join(one_word(c).lstrip("'[") or "NA" for c in r) for r in (study.columns, *rows)
+        ]
         lines += ["[labels]", words[0], "[labelvalues]", *words[1:]]
     lines.append("[rawpoints]")
     for name, specimen in zip(names, specimens, strict=True):

@@ -66,7 +66,9 @@ _FLIP = np.array([1.0, -1.0])
 
 def upward(specimen: Specimen) -> Specimen:
     """A specimen as y-up formats hold it: from the bottom of its photo, where that is known."""
-    return turned(specimen, specimen.stamp.height if specimen.stamp and not specimen.floating else 0)
+    return turned(
+        specimen, specimen.stamp.height if specimen.stamp and not specimen.floating else 0
+    )
 
 
 def assemble(
@@ -118,7 +120,9 @@ def _curves(specimens: Sequence[Specimen], names: Sequence[str]) -> tuple[Curve,
     for index in range(most):
         lengths = [len(s.curve(index)) for s in specimens if len(s.curve(index))]
         usual, times = Counter(lengths).most_common(1)[0] if lengths else (0, 0)
-        points = usual if usual <= 200 and times > len(lengths) / 2 and not names else min(usual, 20)
+        points = (
+            usual if usual <= 200 and times > len(lengths) / 2 and not names else min(usual, 20)
+        )
         name = names[index] if names else f"curve {index + 1}"
         curves.append(Curve(name, points if len(lengths) > digitized / 2 else 0))
     return tuple(curves)

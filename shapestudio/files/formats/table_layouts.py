@@ -62,7 +62,9 @@ def _axis(cell: str) -> tuple[str, str] | None:
 def label_header(column: str) -> str:
     """The header under which a label column reads back as itself."""
     taken = _role(column) not in ("", "name") or _axis(column) or _MORPHOJ.fullmatch(column)
-    return LABEL + column if taken or column.startswith(LABEL) or _DIRECTION.search(column) else column
+    return (
+        LABEL + column if taken or column.startswith(LABEL) or _DIRECTION.search(column) else column
+    )
 
 
 def _wide(path: Path, header: Sequence[str]) -> tuple[dict[str, tuple[int, int]], bool]:

@@ -7,7 +7,13 @@ import numpy as np
 
 from shapestudio.errors import counted, listed
 from shapestudio.files.disk import located, relative
-from shapestudio.files.formats.records import assemble, check_size, no_landmarks, upward, whole_points
+from shapestudio.files.formats.records import (
+    assemble,
+    check_size,
+    no_landmarks,
+    upward,
+    whole_points,
+)
 from shapestudio.files.formats.table_layouts import Layout, label_header, layout_of
 from shapestudio.files.sheets import MISSING, Line, as_text, numbers, write_table
 from shapestudio.shape.preshapes import Array
@@ -56,7 +62,9 @@ def read(path: Path, lines: Sequence[Line], up: bool | None) -> Study:
     return assemble(specimens, up, names, notes)
 
 
-def _specimen(id: int, record: _Record, layout: Layout, labels: dict[str, int], path: Path) -> Specimen:
+def _specimen(
+    id: int, record: _Record, layout: Layout, labels: dict[str, int], path: Path
+) -> Specimen:
     lines, points = record
 
     def cell(column: int | None) -> str:
@@ -72,7 +80,9 @@ def _specimen(id: int, record: _Record, layout: Layout, labels: dict[str, int], 
     photo = located(file, path.parent) if file else None
     scale = 0.0
     if role("scale").lower() not in MISSING:
-        scale = float(numbers([[role("scale").replace(",", ".")]], [lines[0].number], path.name)[0, 0])
+        scale = float(
+            numbers([[role("scale").replace(",", ".")]], [lines[0].number], path.name)[0, 0]
+        )
     found = {column: cell(index) for column, index in labels.items()}
     absent = ("",) if layout.up is not None else ("", "NA")
     return Specimen(
@@ -122,7 +132,9 @@ def _gathered(layout: Layout, points: Array, notes: list[str]) -> tuple[list[_Re
         for run in (run for run in runs if len(run) == longest):
             shape = np.full((len(names), 2), np.nan)
             shape[[places[name] for name in run]] = points[list(run.values())]
-            records.append(([body[row] for row in run.values()], np.vstack([shape, points[surplus]])))
+            records.append(
+                ([body[row] for row in run.values()], np.vstack([shape, points[surplus]]))
+            )
             surplus = []
     if copies:
         notes.append(f"{counted(copies, 'row was', 'rows were')} an exact repeat, and read once.")

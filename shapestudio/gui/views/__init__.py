@@ -1,1 +1,1 @@
-"""The workspaces and the plots in them."""
+"""The workspaces and their parts. Views talk to the session and the selection only."""

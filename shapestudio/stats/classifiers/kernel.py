@@ -84,7 +84,9 @@ class KernelSH(ShapeClassifier):
                     whole[code] = whiteners
             kernel, shift = _log_kernel(_gaps(z[test], z[centres[code][kept]]), stacked)
             held = np.cumsum((kernel @ whiteners) ** 2, axis=2)
-            return np.log(held[..., np.minimum(ranks(len(train)), kept.sum()) - 1] + TINY) + 2 * shift
+            return (
+                np.log(held[..., np.minimum(ranks(len(train)), kept.sum()) - 1] + TINY) + 2 * shift
+            )
 
         def scores_of(train: Array, test: Array) -> Array:
             scores = np.array([class_scores(code, train, test) for code in range(len(centres))])

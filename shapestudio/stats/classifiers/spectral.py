@@ -6,7 +6,14 @@ import numpy as np
 
 from shapestudio.errors import one_of
 from shapestudio.shape.outlines import match_starts, start_reference
-from shapestudio.shape.preshapes import Array, normalised, rotated_onto, spectrum, squared, to_complex
+from shapestudio.shape.preshapes import (
+    Array,
+    normalised,
+    rotated_onto,
+    spectrum,
+    squared,
+    to_complex,
+)
 from shapestudio.stats.bingham import bingham_log_constant, fit_bingham
 from shapestudio.stats.classifiers.base import HeldOut, ShapeClassifier, Training, candidates
 from shapestudio.stats.folds import rows_by

@@ -36,7 +36,9 @@ class Pyramid:
         octave = self._octave(step)
         image, at, half = self.image(octave), centre / 2**octave, reach / 2**octave
         corners = np.array([[at.real - half, at.imag - half], [at.real + half, at.imag + half]])
-        (left, top), (right, bottom) = np.clip(corners, 0, np.array(image.size) - 1).astype(int).tolist()
+        (left, top), (right, bottom) = (
+            np.clip(corners, 0, np.array(image.size) - 1).astype(int).tolist()
+        )
         self._images = {octave: image.crop((left, top, right + 1, bottom + 1))}
         self._pixels, self._finest, self._origin = {}, octave, complex(left, top) * 2**octave
 
@@ -101,6 +103,30 @@ def describe(colours: Array, softness: float = 0.8) -> Array:
     return features
 
 
-P = {"g": 0.6, "nw": 2.5, "floor": 2.0, "signed": 0.6, "hp": 3.0, "hpa": 1.0, "col": 0.25, "chroma": 1.5,
-     "win": 4.0, "beta": 25.0, "carry": 0.6, "crowd": 0.5, "rho": 8.0, "infl": 1.5, "ridge": 0.3, "ex": 0.0, "out": 0.0,
-     "soft": 0.8, "cands": 12, "maha": 0.01, "steady": 0.05, "pw": 0.3, "white": 0.0, "margin": .12, "fw": 8}
+P = {
+    "g": 0.5,
+    "nw": 3.0,
+    "floor": 2.0,
+    "signed": 0.35,
+    "hp": 3.0,
+    "hpa": 0.8,
+    "col": 0.25,
+    "chroma": 1.5,
+    "win": 4.5,
+    "beta": 18.0,
+    "carry": 0.6,
+    "crowd": 0.5,
+    "rho": 4.0,
+    "infl": 1.0,
+    "ridge": 0.3,
+    "ex": 0.0,
+    "out": 0.0,
+    "soft": 0.6,
+    "cands": 12,
+    "maha": 0.01,
+    "steady": 0.05,
+    "pw": 0.3,
+    "white": 0.0,
+    "margin": 0.12,
+    "fw": 8,
+}

@@ -55,7 +55,9 @@ def unit_cores(features: Array) -> Array:
     """The middles of patches, with mean zero and norm one under the window."""
     cores, weights = features[..., _CORE, _CORE], window()
     cores = cores - np.sum(cores * weights, axis=(-2, -1), keepdims=True) / weights.sum()
-    return cores / np.sqrt(np.sum(cores * cores * weights, axis=(0, -2, -1), keepdims=True) + 0.02 * weights.sum())
+    return cores / np.sqrt(
+        np.sum(cores * cores * weights, axis=(0, -2, -1), keepdims=True) + 0.02 * weights.sum()
+    )
 
 
 @cache
@@ -78,6 +80,8 @@ def correlations(features: Array, templates: Array) -> Array:
     """The normalised correlation ``(landmarks, OFFSETS)`` of each patch with its template."""
     rows, columns = _readout()
     products = np.sum(fft.rfft2(features) * templates, axis=0)
-    power = fft.rfft2(np.sum(features * features, axis=0)) * fft.rfft2(window(), (SIDE, SIDE)).conj()
+    power = (
+        fft.rfft2(np.sum(features * features, axis=0)) * fft.rfft2(window(), (SIDE, SIDE)).conj()
+    )
     energy = np.maximum((rows @ power @ columns).real, 0) + 0.02 * window().sum()
     return ((rows @ products @ columns).real / np.sqrt(energy)).reshape(len(products), -1)

@@ -99,10 +99,14 @@ def search(
         energy = power.reshape(-1, CELLS**2) @ weights.reshape(len(TURNS), -1).T
         rows = [part.reshape(-1, len(kernels)) @ kernels for part in np.array_split(windows, 8)]
         scores = (np.concatenate(rows) / np.sqrt(energy + 0.02 * weights[0].sum())).reshape(shape)
-        peaks = np.flatnonzero(scores == maximum_filter(scores, 3, mode=("nearest", "nearest", "wrap")))
+        peaks = np.flatnonzero(
+            scores == maximum_filter(scores, 3, mode=("nearest", "nearest", "wrap"))
+        )
         for peak in peaks[np.argsort(-scores.ravel()[peaks])[:8]]:
             row, column, turn = np.unravel_index(peak, shape)
             centre = places[2 * row + CELLS, 2 * column + CELLS]
             heading = TURNS[turn].conjugate() if mirrored else TURNS[turn]
-            found.append((float(scores[row, column, turn]), Pose(centre, heading * length, mirrored)))
+            found.append(
+                (float(scores[row, column, turn]), Pose(centre, heading * length, mirrored))
+            )
     return found

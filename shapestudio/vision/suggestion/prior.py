@@ -20,7 +20,9 @@ def covariance_of(shapes: Array) -> Array:
     count, k = shapes.shape
     mean = shapes.mean(axis=0)
     residuals = shapes - mean
-    kernels = np.exp(-0.5 * np.minimum(squared(mean[:, None] - mean) / _REACHES[:, None, None] ** 2, 60))
+    kernels = np.exp(
+        -0.5 * np.minimum(squared(mean[:, None] - mean) / _REACHES[:, None, None] ** 2, 60)
+    )
     kernels[-1] = np.eye(k)
     pose = 1 + np.outer(mean, mean.conj())
     variances = _SPREADS**2
@@ -30,14 +32,20 @@ def covariance_of(shapes: Array) -> Array:
         seen = 2 * np.sum(kernels * (pulls.T @ pulls.conj()).real, axis=(1, 2))
         expected = 2 * (count - 1) * np.sum(kernels * inverse.real, axis=(1, 2))
         # One imagined observation of the usual spread keeps each amount from reaching zero.
-        variances = variances * (seen * variances + _SPREADS**2 / variances * 0.5) / (expected * variances + 0.5)
+        variances = (
+            variances
+            * (seen * variances + _SPREADS**2 / variances * 0.5)
+            / (expected * variances + 0.5)
+        )
         variances = np.clip(variances, _SPREADS**2 / 30, _SPREADS**2 * 100)
     flat = to_points(residuals).reshape(count, -1)
     share = (count - 1) / (count - 1 + P["rho"])
     smooth = np.kron(np.tensordot(variances, kernels, 1), np.eye(2))
     moves = to_points(np.array([mean * 0 + 1, mean * 0 + 1j, 2 * mean, 2j * mean])).reshape(4, -1)
     own = flat.T @ flat / max(count - 1, 1)
-    return P["infl"] * (1 + 1 / count) * ((1 - share) * smooth + share * own) + 0.006 * moves.T @ moves
+    return (
+        P["infl"] * (1 + 1 / count) * ((1 - share) * smooth + share * own) + 0.006 * moves.T @ moves
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +106,10 @@ def weigh(
         apart = offsets - centre[:, None]
         squares = (apart @ others) * apart
         expected = -0.5 * (squares[..., 0] + squares[..., 1])
-        (before, wide), (after, narrow) = _moments(offsets, expected), _moments(offsets, expected + evidence)
+        (before, wide), (after, narrow) = (
+            _moments(offsets, expected),
+            _moments(offsets, expected + evidence),
+        )
         values, axes = np.linalg.eigh(np.linalg.inv(narrow + blur) - np.linalg.inv(wide + blur))
         gained = axes * np.maximum(values, 0)[:, None] @ axes.transpose(0, 2, 1)
         pull = _times(others + gained, after) - _times(others, before)
@@ -106,7 +117,11 @@ def weigh(
         precisions[:m] += pace * (gained - precisions[:m])
         pulls[:m] += pace * (pull - pulls[:m])
     reach = covariance[:, index] @ stiffness
-    variances = np.diag(covariance) - np.sum(reach * (covariance[:, index] - reach @ spread), axis=1)
+    variances = np.diag(covariance) - np.sum(
+        reach * (covariance[:, index] - reach @ spread), axis=1
+    )
     points = mean + to_complex((reach @ shift).reshape(-1, 2))
     strain = float(shift @ stiffness @ shift / len(used))
-    return Belief(np.where(np.isfinite(given), given, points), variances.reshape(-1, 2).sum(1), strain)
+    return Belief(
+        np.where(np.isfinite(given), given, points), variances.reshape(-1, 2).sum(1), strain
+    )

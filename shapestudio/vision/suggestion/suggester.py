@@ -47,7 +47,9 @@ class _Match:
         x, y = (apart.conj() * down).imag / area, (right.conj() * apart).imag / area
         side = len(patches.STEPS)
         x, y = (np.clip(2 * (v + patches.SEARCH), 0, side - 1) for v in (x, y))
-        found = map_coordinates(self.values.reshape(-1, side), [y + side * own[:, None], x], order=1)
+        found = map_coordinates(
+            self.values.reshape(-1, side), [y + side * own[:, None], x], order=1
+        )
         return found * (self.rows[own] == rows)[:, None]
 
 
@@ -124,11 +126,16 @@ class LandmarkSuggester:
         return (self.from_state, (self.state(),)) if hasattr(self, "mean_") else (type(self), ())
 
     def suggest(
-        self, image: Array | Pyramid, placed: ArrayLike | None = None, near: Array | None = None
+        self,
+        image: Array | Pyramid,
+        placed: ArrayLike | None = None,
+        near: Array | None = None,
+        taken: Sequence[Array] = (),
     ) -> Suggestion:
         """Propose all landmarks, around those that are ``placed`` (NaN for the others).
 
         ``near`` is an earlier suggestion's points on this photo, which saves most of the search.
+        ``taken`` holds the centres of other specimens on the photo, which are passed over.
         """
         if not hasattr(self, "mean_"):
             raise ShapeStudioError("This suggester has no examples yet. Call fit first.")
@@ -138,6 +145,10 @@ class LandmarkSuggester:
         given = np.full(k, np.nan + 0j) if placed is None else to_complex(np.array(placed, float))
         pyramid = image if isinstance(image, Pyramid) else Pyramid(image)
         fits = self._starts(pyramid, given, near)
+        centres = to_complex(np.reshape(taken, (-1, 2)))
+        fits = [
+            f for f in fits if (abs(centres - f.points.mean()) > 0.2 * abs(f.pose.factor)).all()
+        ] or fits
         for depth, kept in enumerate((int(P["cands"]), 5, 2, 1, 1)):
             # Past two samples a pixel, a finer level shows nothing new.
             if depth < 2 or abs(fits[0].pose.factor) / LEVELS[depth] > 0.5:
@@ -153,7 +164,10 @@ class LandmarkSuggester:
         """The poses worth refining, the likeliest first."""
         there, hands = np.isfinite(given), sorted(set(self.hands_.tolist()))
         if there.sum() >= 2 and length_of(given) > 0 and length_of(self.mean_[there]) > 0.15:
-            misfits = [misfit_of(self.mean_, given, hand) + 4e-4 * length_of(given) ** 2 for hand in (False, True)]
+            misfits = [
+                misfit_of(self.mean_, given, hand) + 4e-4 * length_of(given) ** 2
+                for hand in (False, True)
+            ]
             likely = [hand for hand in (False, True) if misfits[hand] < 4 * misfits[not hand]]
             hands = [hand for hand in likely if hand in hands] or likely
             found = [(0.0, pose_of(self.mean_, given, hand)) for hand in hands]
@@ -221,12 +235,20 @@ class LandmarkSuggester:
         evidence *= P["beta"] / crowd[:, None] ** P["crowd"]
         free = ~np.isfinite(given[rows])
         belief = weigh(
-            self.mean_, self.covariance_, pose.to_frame(given), rows[free], places[free], evidence[free], 0.5 / level
+            self.mean_,
+            self.covariance_,
+            pose.to_frame(given),
+            rows[free],
+            places[free],
+            evidence[free],
+            0.5 / level,
         )
         points, matches = pose.to_photo(belief.points), (*fit.matches, match)
         fitness = np.mean([m.at(m.rows, points[m.rows, None]).mean() for m in matches])
         score = float(fitness + fit.bonus - P["maha"] * belief.strain)
-        return replace(fit, pose=pose, points=points, matches=matches, variances=belief.variances, score=score)
+        return replace(
+            fit, pose=pose, points=points, matches=matches, variances=belief.variances, score=score
+        )
 
     def _confidence(self, fit: _Fit) -> Array:
         return np.exp(-np.sqrt(fit.variances) * 100)
@@ -260,7 +282,9 @@ def _apart(shape: Array, usable: Array, gap: float) -> Array:
 def _placing(reference: Array, example: Example) -> tuple[Pose, Array]:
     """An example's pose, and its shape in that frame with any missing points filled in."""
     points, known = example.points, np.isfinite(example.points)
-    plain, other = (misfit_of(reference, points, h) for h in (example.mirrored, not example.mirrored))
+    plain, other = (
+        misfit_of(reference, points, h) for h in (example.mirrored, not example.mirrored)
+    )
     pose = pose_of(reference, points, example.mirrored != (other < plain / 2))
     shape = pose.to_frame(points)
     if not known.all():

@@ -1,0 +1,119 @@
+"""Opening studies, and bringing photos and landmark files into them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shapestudio.errors import ShapeStudioError
+from shapestudio.files import archives, homes, store
+from shapestudio.files.exchange import LANDMARK_SUFFIXES, is_study
+from shapestudio.gui import dialogs
+from shapestudio.gui.commands import exporting, labelling
+from shapestudio.gui.views.import_preview import ImportPreview, Preview, preview
+from shapestudio.places import data_folder
+from shapestudio.study.merging import merge
+from shapestudio.study.values import Study
+from shapestudio.vision.stamps import SUFFIXES
+
+if TYPE_CHECKING:
+    from shapestudio.gui.window import Window
+
+_PATTERNS = " ".join(
+    f"*{s} *{s.upper()}" for s in (store.SUFFIX, ".zip", *LANDMARK_SUFFIXES, *sorted(SUFFIXES))
+)
+_KINDS = f"Studies, landmark files and photos ({_PATTERNS});;All files (*)"
+
+
+def open_folder(window: "Window", add: bool = False) -> None:
+    if folder := dialogs.ask_folder(window, "A folder of photos"):
+        open_paths(window, [folder], add)
+
+
+def open_files(window: "Window", add: bool = False) -> None:
+    if paths := dialogs.ask_files(window, "Add to the study" if add else "Open", _KINDS):
+        open_paths(window, paths, add)
+
+
+def add_folder(window: "Window") -> None:
+    open_folder(window, add=True)
+
+
+def add_files(window: "Window") -> None:
+    open_files(window, add=True)
+
+
+def _open(window: "Window", find: Callable[[], Path], notes: Sequence[str] = ()) -> None:
+    """Open the study file that a worker finds or makes."""
+
+    def show(opened: store.Store) -> None:
+        window.show_study(opened)
+        if text := " ".join([opened.study.settings.about, *notes]).strip():
+            window.notice.tell(text)
+
+    window.when_safe(
+        lambda: window.task("Opening", ()).start(
+            lambda: store.Store(find()), lambda opened: window.when_safe(lambda: show(opened))
+        )
+    )
+
+
+def open_example(window: "Window") -> None:
+    folder = data_folder() / "example"
+    path = folder / f"example{store.SUFFIX}"
+    _open(window, lambda: path if path.exists() else homes.write_example(folder))
+
+
+def open_paths(window: "Window", paths: Sequence[Path], add: bool) -> None:
+    """Open a study, an archive or a model; or import sources, with ``add`` into the open study."""
+    first, add = paths[0], add and window.bench is not None
+    suffix = first.suffix.lower() if len(paths) == 1 and first.is_file() else ""
+    if suffix == ".zip":
+        _open(window, lambda: archives.unpack(first, homes.free_path(first.with_suffix(""))))
+    elif suffix == ".shapemodel":
+        exporting.apply_model(window, first)
+    elif suffix and is_study(first) and not add:
+        _open(window, lambda: first)
+    elif add and first.resolve() == window.session.path:
+        raise ShapeStudioError("That study is the one that is open.")
+    else:
+        _import(window, paths, add)
+
+
+def _import(window: "Window", paths: Sequence[Path], add: bool) -> None:
+    def take(study: Study) -> None:
+        if add:
+            session = window.session
+            size = len(study.specimens) + len(session.study.specimens)
+            told = f"Added {paths[0].name}{' and more' * (len(paths) > 1)}."
+            session.apply(
+                "Import",
+                lambda now: merge(now, study.but(notes=())),
+                size,
+                then=lambda: window.notice.tell(" ".join([told, *session.study.notes])),
+            )
+            return
+
+        def create() -> Path:
+            store.create(study, path := homes.unnamed_path(paths[0].resolve().stem))
+            return path
+
+        _open(window, create)
+
+    def show(found: Preview) -> None:
+        ImportPreview(window, window.task("Reading", ()), paths, found, take) if found[1] else take(
+            found[0]
+        )
+
+    def failed(error: ShapeStudioError) -> None:
+        # A table with no coordinates in it, dropped on a study, is one of labels.
+        if (
+            add
+            and len(paths) == 1
+            and paths[0].suffix.lower() in labelling.TABLES
+            and "holds no landmarks" in str(error)
+        ):
+            labelling.join_table(window, paths[0])
+        else:
+            window.notice.tell(str(error), alert=True)
+
+    window.task("Reading", ()).start(lambda: preview(paths), show, failed)

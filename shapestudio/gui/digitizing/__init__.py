@@ -1,0 +1,1 @@
+"""The photo, and the tools that work on it."""

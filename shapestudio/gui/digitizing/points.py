@@ -1,0 +1,371 @@
+"""The tool that places landmarks."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
+
+from shapestudio.errors import counted
+from shapestudio.gui.dialogs import Form
+from shapestudio.gui.digitizing.canvas import DOUBTFUL, WHITE, edged_dots
+from shapestudio.gui.digitizing.proposals import Proposals
+from shapestudio.gui.digitizing.tool import Desk, Tool
+from shapestudio.gui.figures.marks import Mark
+from shapestudio.gui.painting import paint_marks
+from shapestudio.gui.tasks import Task
+from shapestudio.gui.theme import COLOURS
+from shapestudio.gui.widgets import Choice, button, column, holding, label, row
+from shapestudio.shape.preshapes import Array
+from shapestudio.study import edits
+from shapestudio.study.schemes import add_landmark
+from shapestudio.study.suggestions import NOT_FOUND
+from shapestudio.study.values import Specimen, Study
+
+if TYPE_CHECKING:
+    from shapestudio.study.checks import Slip
+
+
+class Guide(QWidget):
+    """Where the current landmark lies on a finished specimen."""
+
+    def __init__(self, tool: "PointTool") -> None:
+        super().__init__(
+            minimumHeight=104,
+            maximumHeight=150,
+            minimumWidth=104,
+            toolTip="This landmark on a finished specimen",
+        )
+        self._tool = tool
+        tool.session.thumbnails.arrived.connect(self.update)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        tool, area = self._tool, QRectF(self.rect())
+        study, index, own = tool.session.study, tool.focus, tool.desk.specimen
+        others = (
+            s
+            for s in study.specimens[:500]
+            if s.photo and own and s.id not in (own.id, own.repeat_of)
+        )
+        model = next((s for s in others if len(s.landmarks) and s.placed.all()), None)
+        with QPainter(self) as painter:
+            painter.fillRect(area, QColor(COLOURS["hover"]))
+            part = (
+                tool.session.thumbnails.paint(painter, area, model, with_points=True)
+                if model
+                else QRectF()
+            )
+            if model and index is not None and index < len(model.landmarks) and not part.isEmpty():
+                scale = np.ones(2) * min(area.width() / part.width(), area.height() / part.height())
+                shift = np.array(area.center().toTuple()) - scale * part.center().toTuple()
+                paint_marks(
+                    painter,
+                    edged_dots(model.landmarks[[index]], DOUBTFUL, 13, hollow=True),
+                    scale,
+                    shift,
+                    COLOURS,
+                )
+
+
+class PointTool(Tool):
+    def __init__(self, desk: Desk, commands: Mapping[str, QAction]) -> None:
+        super().__init__(desk)
+        self.proposals, self._commands = Proposals(desk), commands
+        #: The landmark that the next click places, and the one that keys act on.
+        self.armed: int | None = None
+        self.active: int | None = None
+        self._chosen = False
+        self._held: int | None = None
+        self._held_at: Array | None = None
+        self._checking = Task(self.session.workers)
+        self.list = QTreeWidget(
+            columnCount=2, headerHidden=True, rootIsDecorated=False, uniformRowHeights=True
+        )
+        self.list.setAccessibleName("Landmarks")
+        self.list.setColumnWidth(0, 128)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentItemChanged.connect(
+            lambda item: item and self.arm(self.list.indexOfTopLevelItem(item))
+        )
+        self.list.itemClicked.connect(
+            lambda item: (self.arm(self.list.indexOfTopLevelItem(item)), desk.setFocus())
+        )
+        self.note, self.trust, self.guide = (
+            label(role="muted", wrap=True),
+            label(role="muted", wrap=True),
+            Guide(self),
+        )
+        self.accept_button = button("Accept (A)", commands["digitize.accept"].trigger, primary=True)
+        self.doubt_button = button("Doubtful (D)", commands["digitize.visit_doubtful"].trigger)
+        head = row(
+            label("Landmarks", "heading"),
+            None,
+            button("Scheme…", commands["editing.edit_scheme"].trigger),
+        )
+        self.panel = holding(
+            column(
+                head,
+                (self.list, 1),
+                self.note,
+                row(self.accept_button, self.doubt_button),
+                self.trust,
+            )
+        )
+        self.session.suggesting.measured.connect(desk.redraw)
+
+    @property
+    def focus(self) -> int | None:
+        return self.active if self.armed is None else self.armed
+
+    def _defining(self) -> bool:
+        """Whether clicks still add landmarks: no other specimen has any, and none is named."""
+        study = self.session.study
+        return not study.scheme.named and not any(
+            len(s.landmarks) and s.placed.any() for s in study.specimens if s.id != self.specimen.id
+        )
+
+    def _next_open(self, after: int) -> int | None:
+        letters = self.specimen.letters[: len(self.session.study.scheme.landmarks)]
+        return next(
+            (at for at in (letters.find("-", after + 1), letters.find("-")) if at >= 0), None
+        )
+
+    def begin(self) -> None:
+        self.active, self._chosen, self._seen = None, False, self.specimen
+        self.armed = self._next_open(-1)
+        self.follow()
+
+    def follow(self) -> None:
+        specimen, k = self.specimen, len(self.specimen.landmarks)
+        if specimen is not self._seen:
+            # After an undo, the next click places the point that was taken back.
+            cleared = [
+                i
+                for i, (a, b) in enumerate(zip(self._seen.letters, specimen.letters, strict=False))
+                if b == "-" != a
+            ]
+            still_open = (
+                self.armed is not None
+                and self.armed < k
+                and (self._chosen or specimen.letters[self.armed] == "-")
+            )
+            self.armed = (
+                cleared[0]
+                if cleared
+                else self.armed
+                if still_open
+                else self._next_open(self.armed or -1)
+            )
+        self._seen, self.active = specimen, self.active if (self.active or 0) < k else None
+        self.proposals.follow()
+
+    def arm(self, index: int) -> None:
+        self.armed = self.active = index
+        self._chosen = True
+        self.desk.redraw()
+
+    def step(self, by: int) -> None:
+        if k := len(self.session.study.scheme.landmarks):
+            self.arm(
+                (self.armed + by) % k
+                if self.armed is not None
+                else (self.active or 0)
+                if by < 0 and self.active is not None
+                else -(by < 0) % k
+            )
+
+    def _grabbable(self) -> Array:
+        points, proposed = self.specimen.landmarks, self.proposals.points
+        return np.where(np.isnan(points), proposed, points) if len(proposed) else points
+
+    def press(self, point: Array) -> bool:
+        self._held = self.desk.near(self._grabbable(), point)
+        return self._held is not None
+
+    def drag(self, point: Array) -> None:
+        self._held_at = point
+
+    def shown(self) -> Specimen:
+        if self._held is None or self._held_at is None:
+            return self.specimen
+        return edits.with_points(self.specimen, {self._held: self._held_at})
+
+    def release(self, point: Array, dragged: bool) -> None:
+        held, self._held, self._held_at = self._held, None, None
+        id, k = self.specimen.id, len(self.session.study.scheme.landmarks)
+        if dragged and held is not None:
+            self._place("Move Landmark", held, point)
+        elif self.armed is not None:
+            self._place("Place Landmark", self.armed, point)
+        elif held is not None:
+            self.active = held
+        elif self._defining():
+            self.active, size = k, len(self.session.study.specimens)
+            self.desk.edit(
+                "Add Landmark",
+                lambda study: edits.place(
+                    grown := add_landmark(study), id, len(grown.scheme.landmarks) - 1, point
+                ),
+                size=size,
+            )
+
+    def _place(
+        self, text: str, index: int, point: Array | None, mark: str = "p", merge: object = None
+    ) -> None:
+        id, self.active = self.specimen.id, index
+        self._chosen = self._chosen and index != self.armed
+        if index == self.armed:
+            self.armed = self._next_open(index)
+        self.desk.edit(
+            text, lambda study: edits.place(study, id, index, point, mark), merge, self.check
+        )
+
+    def skip(self) -> None:
+        if (index := self.focus) is not None:
+            self._place("Skip Landmark", index, None, "s")
+
+    def erase(self) -> None:
+        if self.active is not None:
+            self._place("Clear Landmark", self.active, None)
+
+    def nudge(self, step: Array) -> None:
+        if (index := self.active) is not None and np.isfinite(
+            point := self._grabbable()[index] + step
+        ).all():
+            self._place("Nudge Landmark", index, point, merge=(self.specimen.id, index))
+            self.desk.look(point)
+
+    def swap(self) -> None:
+        names, id = dict(enumerate(self.session.study.scheme.names)), self.specimen.id
+        if len(names) > 1:
+            first, second = Choice("Swap", names), Choice("With", names)
+            second.offer(names, max(self.active or 0, 1))
+            first.offer(names, second.value - 1)
+            Form(
+                self.desk,
+                "Swap two landmarks",
+                lambda: self.desk.edit(
+                    "Swap Landmarks",
+                    lambda s: edits.swap(s, id, first.value, second.value),
+                    then=self.check,
+                ),
+                fields={"Swap": first, "With": second},
+            )
+
+    def visit(self, index: int) -> None:
+        """Zoom in on a landmark, ready to place it."""
+        points = self._grabbable()
+        reach = 0.14 * np.nanmax(np.linalg.norm(points - np.nanmean(points, axis=0), axis=1)) * 2
+        self.desk.look_at((*(points[index] - reach), *(points[index] + reach)))
+        self.desk.look(points[index])
+        self.arm(index)
+
+    def visit_doubtful(self) -> None:
+        if doubtful := self.proposals.doubtful():
+            after = doubtful.index(self.armed) + 1 if self._chosen and self.armed in doubtful else 0
+            self.visit(doubtful[after % len(doubtful)])
+
+    def check(self) -> None:
+        """Point out a likely slip, once the specimen is finished."""
+        study, specimen = self.session.study, self.desk.specimen
+        self.desk.notice.hide()
+        if specimen and "-" not in specimen.letters:
+            self._check(study, specimen)
+
+    def _check(self, study: Study, specimen: Specimen) -> None:
+        def work() -> object:
+            from shapestudio.study.checks import find_slip
+
+            return find_slip(study, specimen.id)
+
+        def show(slip: "Slip | None") -> None:
+            def remedy() -> None:
+                assert slip
+                if slip.fix:
+                    self.session.apply(slip.remedy.split()[0], slip.fix, then=self.check)
+                else:
+                    self.session.selection.open(specimen.id)
+                    self.visit(slip.landmarks[0])
+
+            if slip:
+                whose = (
+                    "" if self.session.selection.current == specimen.id else f"{specimen.title}: "
+                )
+                self.desk.notice.tell(whose + slip.message, True, {slip.remedy: remedy})
+
+        self._checking.start(work, show)
+
+    def marks(self) -> list[Mark]:
+        self._show_panel()
+        marks = (
+            self.proposals.marks(self._commands["digitize.redraw"].isChecked())
+            if self._held_at is None
+            else []
+        )
+        points = self._grabbable()
+        if self.active is not None and self._held_at is None and self.active < len(points):
+            marks += edged_dots(points[[self.active]], WHITE, 16, hollow=True)
+        return marks
+
+    def _show_panel(self) -> None:
+        if self._held_at is not None:
+            return
+        scheme, suggested, error = (
+            self.session.study.scheme,
+            self.proposals.suggested,
+            self.session.suggesting.error,
+        )
+        proposed, origins = np.isfinite(self.proposals.points[:, 0]), self.specimen.origins
+        with QSignalBlocker(self.list):
+            if self.list.topLevelItemCount() != len(scheme.landmarks):
+                self.list.clear()
+                self.list.addTopLevelItems([QTreeWidgetItem() for _ in scheme.landmarks])
+            for index, name in enumerate(scheme.names):
+                item, state = self.list.topLevelItem(index), origins[index].replace("none", "")
+                assert item
+                item.setText(0, f"{index + 1}  {name}" if name != str(index + 1) else name)
+                item.setText(
+                    1,
+                    f"{suggested.confidence[index]:.0%} sure"
+                    if suggested and proposed[index]
+                    else state,
+                )
+                item.setForeground(1, QColor(COLOURS["muted"]))
+            self.list.setCurrentIndex(
+                self.list.model().index(-1 if self.focus is None else self.focus, 0)
+            )
+        self.note.setText(
+            scheme.landmarks[self.focus].note
+            if self.focus is not None and self.focus < len(scheme.landmarks)
+            else ""
+        )
+        self.note.setVisible(bool(self.note.text()))
+        self.accept_button.setVisible(suggested is not None)
+        self.doubt_button.setVisible(bool(self.proposals.doubtful()))
+        lost = suggested is not None and suggested.overall < NOT_FOUND
+        measured = (
+            f"On your finished specimens, suggestions miss by {error:.2%} of the length (median, each left out)."
+            if error is not None
+            else ""
+        )
+        self.trust.setText(
+            "No such specimen was found on this photo. Click two or three landmarks to point it out."
+            if lost
+            else measured
+        )
+        self.trust.setVisible(bool(self.trust.text()))
+        self.guide.update()
+
+    def hint(self) -> str:
+        names = self.session.study.scheme.names
+        if self.proposals.suggested and not self._chosen:
+            return f"A accepts the suggestions ({counted(len(self.proposals.doubtful()), 'is', 'are')} doubtful); Enter also goes on. Drag one to correct it."
+        if self.armed is not None:
+            return f"Click landmark {names[self.armed]}. S skips it, B goes back."
+        if self._defining():
+            return "Click each landmark in turn: this first specimen defines them. Then press N."
+        return (
+            "Done. N goes to the next photo. Drag a point to move it, or nudge it with the arrows."
+        )

@@ -1,0 +1,165 @@
+"""Slow work, off the window's thread. A worker takes values and returns values."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from threading import RLock
+from time import monotonic
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from shapestudio.errors import ShapeStudioError
+from shapestudio.progress import Cancelled, Watcher, checkpoint, watched
+
+#: What opening a study needs, and then what the analyses need.
+BASIC = (
+    "files.exchange",
+    "files.homes",
+    "gui.workbench",
+    "gui.views.digitize",
+    "gui.commands.opening",
+)
+ANALYSIS = (
+    "vision.tracing",
+    "vision.edges",
+    "vision.suggestion.suggester",
+    "study.checks",
+    "gui.views.shapes",
+    "gui.views.classify",
+    "gui.views.density",
+    "gui.views.statistics",
+    "files.models",
+)
+
+_importing = RLock()
+
+
+@cache
+def load(modules: tuple[str, ...]) -> None:
+    """Import on one thread at a time, since SciPy's circular imports fail when two race."""
+    with _importing:
+        for name in modules:
+            import_module(f"shapestudio.{name}")
+
+
+@dataclass(eq=False)
+class Run(Watcher):
+    """One request. With a title, the status bar shows its progress and can cancel it."""
+
+    task: Any = None
+    title: str = ""
+    began: float = field(default_factory=monotonic)
+    done: int = 0
+    total: int = 0
+
+
+class Workers(QObject):
+    """The threads, and everything that runs on them."""
+
+    _arrived = Signal(object)
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.runs: list[Run] = []
+        self._pool = ThreadPoolExecutor(16)
+        self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def _deliver(self, call: Callable[[], None]) -> None:
+        call()
+
+    def submit(self, run: Run, job: Callable[[], None]) -> None:
+        self.runs.append(run)
+        self._pool.submit(job)
+
+    def send(self, call: Callable[[], None]) -> None:
+        """Make a call on the window's thread."""
+        self._arrived.emit(call)
+
+    def stop(self) -> None:
+        for run in self.runs:
+            run.cancelled = True
+        self._pool.shutdown()
+
+
+class Task:
+    """A slot for one kind of work, in which the newest request cancels the older one.
+
+    A ``patient`` task lets the older one finish first, so that a slider gets a stream of results.
+    """
+
+    def __init__(
+        self,
+        workers: Workers,
+        title: str = "",
+        needs: tuple[str, ...] = ANALYSIS,
+        patient: bool = False,
+    ) -> None:
+        self.workers, self.title, self.needs, self.patient = workers, title, needs, patient
+        #: Called when the user cancels.
+        self.on_cancel: Callable[[], None] = lambda: None
+        self._run: Run | None = None
+        self._waiting: tuple[Any, ...] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._run is not None
+
+    def cancel(self) -> None:
+        if self._run:
+            self._run.cancelled = True
+        self._run = self._waiting = None
+
+    def start(
+        self,
+        work: Callable[[], Any],
+        on_result: Callable[[Any], object] | None = None,
+        on_error: Callable[[ShapeStudioError], object] | None = None,
+        on_finish: Callable[[], object] | None = None,
+    ) -> None:
+        """Run ``work``. If it returns an iterator, each item is a result."""
+        if self.patient and self._run:
+            self._waiting = work, on_result, on_error, on_finish
+            return
+        self.cancel()
+        run = self._run = Run(task=self, title=self.title)
+        run.on_progress = lambda done, total: vars(run).update(done=done, total=total)
+
+        def deliver(result: Any) -> None:
+            self.workers.send(lambda: None if run.cancelled or not on_result else on_result(result))  # type: ignore[arg-type]
+
+        def finish(error: BaseException | None) -> None:
+            self.workers.runs.remove(run)
+            if run.cancelled:
+                return
+            self._run, waiting, self._waiting = None, self._waiting, None
+            if waiting:
+                self.start(*waiting)
+            if isinstance(error, ShapeStudioError):
+                on_error(error) if on_error else self.workers.failed.emit(str(error))
+            elif error:
+                raise error
+            elif on_finish:
+                on_finish()
+
+        def job() -> None:
+            error = None
+            try:
+                load(BASIC)
+                load(self.needs)
+                with watched(run):
+                    checkpoint()
+                    result = work()
+                    for item in result if isinstance(result, Iterator) else [result]:
+                        deliver(item)
+                        checkpoint()
+            except Cancelled:
+                pass
+            except BaseException as raised:
+                error = raised
+            self.workers.send(lambda: finish(error))
+
+        self.workers.submit(run, job)

@@ -1,0 +1,403 @@
+"""The Classify workspace."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QAction, QHideEvent
+
+from shapestudio.errors import ShapeStudioError, counted
+from shapestudio.files.models import SUFFIX, save_model
+from shapestudio.files.sheets import write_table
+from shapestudio.gui import dialogs
+from shapestudio.gui.figures import classification as figures
+from shapestudio.gui.figures.marks import Figure
+from shapestudio.gui.session import Session
+from shapestudio.gui.tasks import Task
+from shapestudio.gui.views.gallery import Gallery
+from shapestudio.gui.views.plots import Plot
+from shapestudio.gui.views.tables import TableCard
+from shapestudio.gui.views.workspace import Workspace
+from shapestudio.gui.widgets import (
+    Choice,
+    button,
+    check,
+    column,
+    columns_or,
+    holding,
+    label,
+    row,
+    split,
+    squeezable,
+)
+from shapestudio.shape.preshapes import Array
+from shapestudio.stats.methods import METHODS, suitable
+from shapestudio.stats.validation import Validation
+from shapestudio.study import models
+from shapestudio.study.labels import set_labels
+from shapestudio.study.models import Lesson, Model
+from shapestudio.study.predictions import (
+    UNLIKE,
+    Prediction,
+    predict_specimens,
+    predict_study,
+    predict_with_neighbours,
+    prediction_table,
+)
+from shapestudio.study.slices import SLICES, decision_map
+from shapestudio.study.values import Specimen
+
+_MAPS = {**SLICES, "variates": "Canonical variates", "spectra": "Class spectra"}
+_FOLDS = {-1: "Usual folds", 0: "One at a time", 5: "5 folds", 10: "10 folds"}
+
+
+@dataclass(frozen=True, eq=False)
+class _Trained:
+    lesson: Lesson
+    method: str
+    model: Model
+    #: For the unlabelled specimens that can be classified.
+    guesses: list[Prediction]
+
+
+def _digest(lesson: Lesson) -> bytes:
+    """Equal for lessons that give the same results, so that other edits restart nothing."""
+    parts = (lesson.shapes, lesson.labels, lesson.units, lesson.sample.ids)
+    return blake2b(
+        b"".join(blake2b(np.ascontiguousarray(part).data).digest() for part in parts)
+        + lesson.unit.encode()
+    ).digest()
+
+
+class Classify(Workspace):
+    def __init__(self, session: Session, commands: Mapping[str, QAction]) -> None:
+        super().__init__(session, commands, "Training", classifying=True)
+        self.lesson: Lesson | None = None
+        self.trained: _Trained | None = None
+        self.results: dict[str, Validation | str] = {}
+        self.method, self._methods, self._key = "", list[str](), b""
+        self._validating, self._mapping = (
+            Task(session.workers, "Comparing methods"),
+            Task(session.workers, "Mapping"),
+        )
+        self._scoring, self._saving = Task(session.workers), Task(session.workers, "Exporting")
+        self._validating.on_cancel = self._show_results
+        self.individual = Choice(
+            "Specimens that share this label are held out together",
+            {},
+            lambda: session.configure("Choose Individual", individual=self.individual.value),
+        )
+        self.folds = Choice("How specimens are held out", _FOLDS, self._other_folds)
+        self.resume = button("Go on", self._validate)
+        self.table, self.sentence = (
+            TableCard(session, self.resume, sortable=False),
+            squeezable(label(wrap=True)),
+        )
+        self.table.layout().addWidget(self.sentence)  # type: ignore[union-attr]
+        self.table.view.selectionModel().currentRowChanged.connect(self._choose_method)
+        self.confusion = Plot(session)
+        self.confusion.view.clicked.connect(self._choose_cell)
+        self.map_kind = Choice("What the plot shows", _MAPS, self._show_map)
+        self.map, self.scores = Plot(session, self.map_kind), Plot(session)
+        self.gallery, self.gallery_title = (
+            Gallery(session, 72, self._remark),
+            squeezable(label(role="heading")),
+        )
+        self.accept_button = button("Accept as labels", self._accept)
+        self.with_suggester = check("With suggester", lambda: None)
+        self.with_suggester.setToolTip("Lets the exported model classify raw photos")
+        self.export_button = button("Export model…", self._export_model, primary=True)
+        self.predictions_button = button("Predictions…", self._export_predictions)
+        pictures = holding(
+            column(self.gallery_title, (self.gallery, 1), margin=7, spacing=3), card=True
+        )
+        side = holding(column((self.scores, 1), (pictures, 1), self.accept_button))
+        top = split("classify-top", (self.table, 3), (self.confusion, 2))
+        bottom = split("classify-bottom", (self.map, 3), (side, 2))
+        self.lay_out(
+            split("classify", (top, 5), (bottom, 6), down=True),
+            "Hold out",
+            self.individual,
+            self.folds,
+        )
+        self.layout().itemAt(0).layout().addLayout(
+            row(self.with_suggester, self.predictions_button, self.export_button)
+        )  # type: ignore[union-attr]
+        self.setFocusProxy(self.table.view)
+        session.selection.current_changed.connect(self._show_current)
+        self._cell_open = False
+
+    @property
+    def _folds(self) -> int | None:
+        return None if self.folds.value < 0 else self.folds.value
+
+    def refresh(self) -> None:
+        study = self.session.study
+        self.individual.offer(
+            columns_or("each specimen", [c for c in study.columns if c != study.settings.classes]),
+            study.settings.individual,
+        )
+
+        def work() -> tuple[Lesson, bytes]:
+            lesson = models.lesson_of(study)
+            return lesson, _digest(lesson)
+
+        self._offer_exports(False)
+        self.task.start(work, self._take_lesson, self._no_lesson)
+
+    def _no_lesson(self, error: ShapeStudioError) -> None:
+        self._validating.cancel()
+        self.lesson = self.trained = None
+        self.explain(error)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._validating.busy or self._mapping.busy:
+            self._validating.cancel()
+            self._mapping.cancel()
+            self._seen = None
+        super().hideEvent(event)
+
+    def _take_lesson(self, result: tuple[Lesson, bytes]) -> None:
+        self.lesson, key = result
+        outlines = self.lesson.sample.use == "outlines"
+        self._methods = suitable(outlines, self.lesson.shapes.shape[1])
+        if self.method not in self._methods:
+            # On a large study, the usual method answers long before the choice among several does.
+            self.method = (
+                "auto" if len(self.lesson.labels) <= 300 else "fragments" if outlines else "lda"
+            )
+        if key != self._key:
+            self._key, self.results, self.trained = key, {}, None
+        self.with_suggester.setVisible(
+            not outlines and any(s.stamp for s in self.lesson.sample.specimens)
+        )
+        self.ready(self.lesson.sample)
+        self._validate()
+        self._train()
+
+    def _other_folds(self) -> None:
+        self.results = {}
+        self._validate()
+
+    def _validate(self) -> None:
+        if not (lesson := self.lesson):
+            return
+        order = sorted(self._methods, key=lambda method: (method != self.method, method == "auto"))
+        todo, folds = [method for method in order if method not in self.results], self._folds
+
+        def work() -> Iterator[tuple[str, Validation | str]]:
+            for method in todo:
+                try:
+                    yield method, models.validate(lesson, method, folds)
+                except ShapeStudioError as error:
+                    yield method, str(error)
+
+        self._validating.start(
+            work,
+            lambda found: (self.results.update([found]), self._show_results()),
+            on_finish=self._show_results,
+        )
+        self._show_results()
+
+    def _show_results(self) -> None:
+        if not self.lesson:
+            return
+        waiting = "…" if self._validating.busy else "cancelled"
+        with QSignalBlocker(self.table.view.selectionModel()):
+            self.table.show_table(
+                models.comparison(
+                    self.lesson,
+                    {m: self.results.get(m, waiting) for m in self._methods},
+                    self._folds,
+                )
+            )
+            self.table.view.selectRow(self._methods.index(self.method))
+        self.resume.setVisible(not self._validating.busy and len(self.results) < len(self._methods))
+        result = self.results.get(self.method, "")
+        chosen = (
+            self.trained.model.card["settings"]
+            if self.trained and self.trained.method == self.method
+            else ""
+        )
+        if isinstance(result, str):
+            self.sentence.setText(result or chosen)
+            self.confusion.show_figure(Figure("Confusion matrix, cross-validated"))
+        else:
+            self.sentence.setText(
+                f"Chance is {result.chance:.0%}. Chosen in training: {chosen}"
+                if chosen
+                else f"Chance is {result.chance:.0%}."
+            )
+            self.confusion.show_figure(figures.confusion_figure(result))
+
+    def _choose_method(self, index: Any) -> None:
+        if index.isValid() and self._methods[index.row()] != self.method:
+            self.method = self._methods[index.row()]
+            self._show_results() if self.method in self.results else self._validate()
+            self._train()
+
+    def _train(self) -> None:
+        if not (lesson := self.lesson):
+            return
+        method, earlier = self.method, self.trained
+
+        def work() -> _Trained:
+            model = (
+                earlier.model
+                if earlier and earlier.method == method
+                else models.fit(lesson, method)
+            )
+            has = (
+                (lambda s: s.outline is not None)
+                if model.use == "outlines"
+                else (lambda s: s.placed.any())
+            )
+            bare = [
+                s
+                for s in lesson.study.specimens
+                if lesson.column not in s.labels and not s.excluded and has(s)
+            ]
+            return _Trained(
+                lesson, method, model, [p for p in predict_specimens(model, bare) if p.label]
+            )
+
+        def failed(error: ShapeStudioError) -> None:
+            self.trained = None
+            self.map.show_figure(Figure(METHODS[method], caption=str(error)))
+            self.scores.show_figure(Figure(""))
+
+        self._offer_exports(False)
+        self.task.start(work, self._take_model, failed)
+
+    def _offer_exports(self, able: bool) -> None:
+        for offer in (self.export_button, self.predictions_button, self.accept_button):
+            offer.setEnabled(able)
+
+    def _take_model(self, trained: _Trained) -> None:
+        self.trained = trained
+        self._offer_exports(True)
+        sure = sum(not guess.note for guess in trained.guesses)
+        self.accept_button.setText(f"Accept {counted(sure, 'prediction')} as labels")
+        self.accept_button.setVisible(sure > 0)
+        self._show_results()
+        self._show_map()
+        self._show_current()
+
+    def _show_map(self) -> None:
+        if not (trained := self.trained):
+            return
+        lesson, model, kind = trained.lesson, trained.model, self.map_kind.value
+
+        def work() -> Figure:
+            if kind in SLICES:
+                return figures.decision_figure(
+                    lesson, model.classes_, decision_map(lesson, model, kind)
+                )
+            return (figures.variates_figure if kind == "variates" else figures.spectra_figure)(
+                lesson
+            )
+
+        self._mapping.start(
+            work,
+            self.map.show_figure,
+            lambda error: self.map.show_figure(Figure(_MAPS[kind], caption=str(error))),
+        )
+
+    def _remark(self, specimen: Specimen) -> tuple[str, str]:
+        return specimen.labels.get(self.session.study.settings.classes, ""), "muted"
+
+    def _show_current(self) -> None:
+        trained, current = (
+            self.trained,
+            self.session.study.each([self.session.selection.current or 0]),
+        )
+        if not (trained and current and self.isVisible()):
+            return
+        specimen, pictures = current[0], not self._cell_open
+
+        def show(result: tuple[Prediction, list[int]]) -> None:
+            found, nearest = result
+            own = specimen.labels.get(trained.lesson.column)
+            caption = (
+                "⚠ Unlike every class."
+                if found.note == UNLIKE
+                else found.note or (f"Labelled {own}." if own else "Not labelled.")
+            )
+            self.scores.show_figure(
+                figures.scores_figure(
+                    specimen.title,
+                    trained.lesson,
+                    trained.model.classes_,
+                    found.probabilities,
+                    caption,
+                )
+            )
+            if pictures:
+                self.gallery_title.setText("Its nearest training specimens")
+                self.gallery.show_specimens(nearest)
+
+        self._scoring.start(
+            lambda: predict_with_neighbours(trained.model, trained.lesson, specimen), show
+        )
+
+    def _choose_cell(self, at: Array) -> None:
+        result, (across, down) = self.results.get(self.method), np.round(at).astype(int).tolist()
+        if not (
+            self.lesson
+            and isinstance(result, Validation)
+            and 0 <= min(across, down) <= max(across, down) < len(result.classes)
+        ):
+            return
+        true, taken = result.classes[down], result.classes[across]
+        ids = self.lesson.sample.ids[(self.lesson.labels == true) & (result.predicted == taken)]
+        self._cell_open = True
+        self.session.selection.select(ids)
+        self._cell_open = False
+        self.gallery_title.setText(f"{len(ids):,} of {true}, taken for {taken}")
+        self.gallery.show_specimens(ids.tolist())
+
+    def _accept(self) -> None:
+        """A specimen that is unlike every class gets no label."""
+        if trained := self.trained:
+            values = {g.id: {trained.lesson.column: g.label} for g in trained.guesses if not g.note}
+            self.session.apply(
+                "Accept Predictions", lambda study: set_labels(study, values), len(values)
+            )
+
+    def _export_model(self) -> None:
+        kinds = {SUFFIX: "ShapeStudio model", ".onnx": "ONNX"}
+        if (trained := self.trained) and (
+            path := dialogs.ask_save(self, "Export model", self.session.path.stem, kinds)
+        ):
+            known, folds = self.results.get(trained.method), self._folds
+            suggests = self.with_suggester.isChecked() and self.with_suggester.isVisible()
+
+            def work() -> None:
+                result = (
+                    known
+                    if isinstance(known, Validation)
+                    else models.validate(trained.lesson, trained.method, folds)
+                )
+                model = models.validated(trained.model, trained.lesson, result, folds)
+                save_model(
+                    models.with_suggester(model, trained.lesson.study) if suggests else model, path
+                )
+
+            self._saving.start(
+                work, lambda _: self.session.told.emit(f"The model is saved as {path.name}.", False)
+            )
+
+    def _export_predictions(self) -> None:
+        kinds = {".csv": "CSV", ".xlsx": "Excel workbook"}
+        if (trained := self.trained) and (
+            path := dialogs.ask_save(self, "Export predictions", "predictions", kinds)
+        ):
+            model, study = trained.model, trained.lesson.study
+            self._saving.start(
+                lambda: write_table(
+                    prediction_table(model, study, list(predict_study(model, study))), path
+                )
+            )

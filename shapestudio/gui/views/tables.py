@@ -1,0 +1,141 @@
+"""A table of results. Rows that stand for specimens are linked to the selection."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
+
+from shapestudio.files.sheets import write_table
+from shapestudio.gui import dialogs
+from shapestudio.gui.session import Session
+from shapestudio.gui.tasks import Task
+from shapestudio.gui.theme import COLOURS
+from shapestudio.gui.widgets import IconButton, Part, column, label, row, squeezable, tip
+from shapestudio.study.tables import Table, shown
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, session: Session, parent: QFrame) -> None:
+        super().__init__(parent)
+        self.session, self.table, self.order = session, Table("", [], []), list[int]()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.table.header)
+
+    def id_at(self, index: Index) -> int | None:
+        return (
+            self.table.ids[self.order[index.row()]] if self.table.ids and index.isValid() else None
+        )
+
+    def _alignment(self, section: int) -> Any:
+        return _LEFT if not self.order or isinstance(self.table.rows[0][section], str) else _RIGHT
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
+    ) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return None
+        return (
+            self.table.header[section]
+            if role == Role.DisplayRole
+            else self._alignment(section)
+            if role == Role.TextAlignmentRole
+            else None
+        )
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role in (Role.DisplayRole, Role.ToolTipRole):
+            text = shown(self.table.rows[self.order[index.row()]][index.column()])
+            return text if role == Role.DisplayRole else tip(text)
+        if (
+            role == Role.BackgroundRole
+            and (id := self.id_at(index))
+            and self.session.selection.holds(id)
+        ):
+            return QColor(COLOURS["chosen"])
+        return self._alignment(index.column()) if role == Role.TextAlignmentRole else None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self.beginResetModel()
+        rows = self.table.rows
+        self.order = list(range(len(rows)))
+        if 0 <= column < len(self.table.header):
+            self.order.sort(
+                key=lambda n: rows[n][column], reverse=order == Qt.SortOrder.DescendingOrder
+            )  # type: ignore[arg-type, return-value]
+        self.endResetModel()
+
+
+class TableCard(QFrame):
+    def __init__(self, session: Session, *controls: Part, sortable: bool = True) -> None:
+        super().__init__()
+        self.setProperty("card", True)
+        self.session, self.rows = session, _Rows(session, self)
+        self.title, self.view = (
+            squeezable(label(role="heading")),
+            QTableView(showGrid=False, wordWrap=False),
+        )
+        self._saving = Task(session.workers, "Exporting", ())
+        view, header = self.view, self.view.horizontalHeader()
+        view.setModel(self.rows)
+        view.setTabKeyNavigation(False)
+        view.verticalHeader().hide()
+        view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 7)
+        view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setHighlightSections(False)
+        header.setResizeContentsPrecision(12)
+        view.setSortingEnabled(sortable)
+        view.selectionModel().currentRowChanged.connect(self._choose)
+        view.activated.connect(self._open)
+        session.selection.changed.connect(self._selection_changed)
+        head = row(
+            (self.title, 1), *controls, IconButton("export", "Export as CSV or XLSX", self.export)
+        )
+        self.setLayout(column(head, view, margin=7, spacing=3))
+
+    @property
+    def table(self) -> Table:
+        return self.rows.table
+
+    def show_table(self, table: Table) -> None:
+        header, same = self.view.horizontalHeader(), list(table.header) == list(self.table.header)
+        if not same:
+            header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.rows.table = table
+        self.rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        self.title.setText(table.title)
+        self.view.setAccessibleName(table.title)
+        if len(table.header) < 12:
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+            self.view.resizeColumnsToContents()
+
+    def _selection_changed(self) -> None:
+        if self.table.ids and self.isVisible():
+            self.view.clearSelection()
+            self.view.viewport().update()
+
+    def _choose(self, index: Index) -> None:
+        if (id := self.rows.id_at(index)) is not None:
+            self.session.selection.select([id], current=id)
+
+    def _open(self, index: Index) -> None:
+        if (id := self.rows.id_at(index)) is not None:
+            self.session.selection.open(id)
+
+    def export(self) -> None:
+        table = self.table
+        if path := dialogs.ask_save(
+            self, "Export table", table.title, {".csv": "CSV", ".xlsx": "Excel workbook"}
+        ):
+            self._saving.start(lambda: write_table(table, path))

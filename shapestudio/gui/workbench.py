@@ -1,0 +1,68 @@
+"""An open study: the specimen list on the left, and one workspace beside it."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from shapestudio.gui.actions import WORKSPACES
+from shapestudio.gui.session import Session
+from shapestudio.gui.tasks import Task
+from shapestudio.gui.views.digitize import Digitize
+from shapestudio.gui.views.specimens import SpecimenList
+from shapestudio.gui.widgets import column, holding, row, split, tool_button
+
+
+class Workbench(QWidget):
+    switched = Signal()
+
+    def __init__(
+        self, session: Session, commands: Mapping[str, QAction], hint: Callable[[str], object]
+    ) -> None:
+        super().__init__()
+        self.session, self.commands, self._hint = session, commands, hint
+        self.showing = ""
+        self.specimens = SpecimenList(session, commands)
+        self.digitize = Digitize(session, commands, hint, self.specimens.neighbours)
+        self.workspaces: dict[str, QWidget] = {"digitize": self.digitize}
+        self._stack, self._loading = QStackedWidget(), Task(session.workers, "Loading")
+        self._stack.addWidget(self.digitize)
+        self.tabs = {name: tool_button(commands[f"viewing.show:{name}"]) for name in WORKSPACES}
+        for tab in self.tabs.values():
+            tab.setProperty("tab", True)
+        extras = (
+            "editing.undo",
+            "editing.redo",
+            "exporting.export_data",
+            "exporting.export_report",
+        )
+        bar = row(
+            *self.tabs.values(),
+            None,
+            *(tool_button(commands[id], False) for id in extras),
+            spacing=2,
+        )
+        right = holding(column(bar, (self._stack, 1)))
+        self.setLayout(row(split("bench", (self.specimens, 0), (right, 1))))
+        session.selection.opened.connect(lambda: self.show_workspace("digitize"))
+
+    def show_workspace(self, name: str) -> None:
+        """Switch to a workspace. It is built on first use, once its libraries are loaded."""
+        self.commands[f"viewing.show:{name}"].setChecked(True)
+        self.showing = name
+        self._loading.cancel()
+        self._hint("")
+        if name in self.workspaces:
+            self._stack.setCurrentWidget(self.workspaces[name])
+            self.workspaces[name].setFocus()
+        else:
+            self._loading.start(lambda: None, lambda _: self._build(name))
+        self.switched.emit()
+
+    def _build(self, name: str) -> None:
+        kind = getattr(import_module(f"shapestudio.gui.views.{name}"), name.title())
+        self.workspaces[name] = kind(self.session, self.commands)
+        self._stack.addWidget(self.workspaces[name])
+        self.show_workspace(name)
