@@ -14,7 +14,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from shapestudio.errors import ShapeStudioError
 from shapestudio.progress import Cancelled, Watcher, checkpoint, watched
 
-#: What opening a study needs, and then what the analyses need.
+#: The modules that opening a study needs, then plots, then work on photos, then everything.
 BASIC = (
     "files.exchange",
     "files.homes",
@@ -22,27 +22,23 @@ BASIC = (
     "gui.views.digitize",
     "gui.commands.opening",
 )
-ANALYSIS = (
-    "vision.tracing",
-    "vision.edges",
-    "vision.suggestion.suggester",
-    "study.checks",
-    "gui.views.shapes",
-    "gui.views.classify",
-    "gui.views.density",
-    "gui.views.statistics",
-    "files.models",
-)
+PLOTS = ("gui.views.shapes", "gui.views.density", "gui.views.statistics")
+VISION = (*PLOTS, "vision.tracing", "vision.edges", "vision.suggestion.suggester", "study.checks")
+ANALYSIS = (*VISION, "gui.views.classify", "gui.report")
 
 _importing = RLock()
 
 
-@cache
 def load(modules: tuple[str, ...]) -> None:
     """Import on one thread at a time, since SciPy's circular imports fail when two race."""
+    for name in modules:
+        _load_one(name)
+
+
+@cache
+def _load_one(name: str) -> None:
     with _importing:
-        for name in modules:
-            import_module(f"shapestudio.{name}")
+        import_module(f"shapestudio.{name}")
 
 
 @dataclass(eq=False)
@@ -95,7 +91,7 @@ class Task:
         self,
         workers: Workers,
         title: str = "",
-        needs: tuple[str, ...] = ANALYSIS,
+        needs: tuple[str, ...] = VISION,
         patient: bool = False,
     ) -> None:
         self.workers, self.title, self.needs, self.patient = workers, title, needs, patient

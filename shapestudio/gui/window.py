@@ -174,7 +174,9 @@ class Window(QMainWindow):
             self.bench.show_workspace(
                 "digitize" if any(s.photo for s in store.study.specimens[:50]) else "shapes"
             )
-            QTimer.singleShot(200, self.bench, lambda: Task(self.workers).start(lambda: None))
+            QTimer.singleShot(
+                200, self.bench, lambda: Task(self.workers, needs=ANALYSIS).start(lambda: None)
+            )
         self.name_study()
         self.update_actions()
 

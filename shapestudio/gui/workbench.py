@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from shapestudio.gui.actions import WORKSPACES
 from shapestudio.gui.session import Session
-from shapestudio.gui.tasks import Task
+from shapestudio.gui.tasks import ANALYSIS, PLOTS, Task
 from shapestudio.gui.views.digitize import Digitize
 from shapestudio.gui.views.specimens import SpecimenList
 from shapestudio.gui.widgets import column, holding, row, split, tool_button
@@ -58,6 +58,7 @@ class Workbench(QWidget):
             self._stack.setCurrentWidget(self.workspaces[name])
             self.workspaces[name].setFocus()
         else:
+            self._loading.needs = ANALYSIS if name == "classify" else PLOTS
             self._loading.start(lambda: None, lambda _: self._build(name))
         self.switched.emit()
 

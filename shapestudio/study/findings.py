@@ -93,7 +93,7 @@ def find_outliers(space: Morphospace) -> Finding:
     header = ["Specimen", "Score", "Distance", "Landmarks at fault"]
     rest = "the rest of their class" if space.classes else "the rest"
     sentence = (
-        f"{counted(far, 'specimen lies', 'specimens lie')} unusually far from {rest} (a score above {FAR:g})"
+        f"{counted(far, 'specimen lies', 'specimens lie') if far else 'No specimen lies'} unusually far from {rest} (a score above {FAR:g})"
         + (f", {sample.names[ranked[0]]} the farthest." if far else ".")
     )
     return Finding(sentence, [Table("Outliers", header, rows, sample.ids[ranked].tolist())], found)

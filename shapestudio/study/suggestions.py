@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 #: Below this mean confidence, the photo is said to hold no such specimen.
 NOT_FOUND = 0.2
 #: A point below this confidence is doubtful.
-DOUBTFUL = 0.6
+DOUBTFUL = 0.7
 #: The suggester learns from at most this many specimens.
 MOST_EXAMPLES = 40
 

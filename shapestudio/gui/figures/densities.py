@@ -122,6 +122,7 @@ def _figure(
         for d in by_class(places, codes)
         if isinstance(d, Dots)
     ]
+    rims = [Dots(d.points, "#ffffff", d.size + 2) for d in dots if len(codes) < 500]
     each = any(isinstance(colour, int) for _, colour, _ in drawn.contours)
 
     def numbers() -> Table:
@@ -134,7 +135,7 @@ def _figure(
 
     return Figure(
         title,
-        [*under, *dots, *contours],
+        [*under, *rims, *dots, *contours],
         ids=space.sample.ids[drawn.rows],
         spots=places[:, None],
         legend=legend_of(space.classes, codes),
@@ -170,7 +171,7 @@ def opening_view(drawn: Drawn) -> tuple[float, float, float]:
     centre = normalised(points.mean(axis=0) + 1e-12)
     reach = np.arccos(np.clip((points @ centre).min(), -1, 1)) + drawn.panel.radius
     phi, theta = to_angles(centre).tolist()
-    return phi, theta, 1.05 if reach > 0.45 else float(1.25 * reach)
+    return phi, theta, 1.05 if reach > 0.45 else float(1.05 * reach)
 
 
 def globe_figure(drawn: Drawn, phi: float, theta: float, half: float, side: int = 300) -> Figure:
@@ -201,7 +202,7 @@ def globe_figure(drawn: Drawn, phi: float, theta: float, half: float, side: int 
     padded[[0, -1]] = padded[:, [0, -1]] = HEAT[0]
     index = np.clip(at + 1, 0, size + 1).astype(int)
     pixels = padded.view("u4")[index[..., 1], index[..., 0]].view("u1")
-    light = np.clip(0.5 + 0.42 * z + 0.16 * (y - x) * z + 0.06 * (y - x), 0.3, 1)
+    light = np.clip(0.6 + 0.39 * z + 0.1 * (y - x), 0.3, 1)
     pixels = (pixels * light[..., None]).astype(np.uint8)
     pixels[..., 3] = (z > 0) * 255
     under: list[Mark] = [

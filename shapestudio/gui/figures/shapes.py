@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from shapestudio.gui.figures.marks import (
     Colour,
@@ -117,8 +118,6 @@ def cloud_figure(space: Morphospace, rotated: bool = True) -> Figure:
 
 
 def _enclosures(points: Array, space: Morphospace, kind: str) -> list[Mark]:
-    from scipy.spatial import ConvexHull
-
     marks: list[Mark] = []
     for code, rows in space.members().items():
         own = points[rows]

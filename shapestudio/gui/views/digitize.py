@@ -172,6 +172,7 @@ class Digitize(QWidget):
         if now != before:
             desk.show_photo(photo)
             self._frame(specimen, photo)
+            desk.look(np.mean(desk.box.viewRange(), axis=1) if desk.cursor_at is None else None)
             shared = (
                 []
                 if blind(specimen, study.scheme) or not photo

@@ -43,7 +43,7 @@ class _View(QTableView):
         self.verticalHeader().setDefaultSectionSize(42)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setDefaultSectionSize(68)
+        header.setDefaultSectionSize(70)
         header.setStretchLastSection(True)
         header.setHighlightSections(False)
 
@@ -133,7 +133,7 @@ class SpecimenList(QFrame):
         self._changed(Study(), session.study)
 
     def sizeHint(self) -> QSize:
-        return QSize(310, 400)
+        return QSize(326, 400)
 
     def neighbours(self, id: int) -> list[int]:
         """The specimens after and before one, as they are listed."""
@@ -168,7 +168,7 @@ class SpecimenList(QFrame):
         first = not self.rows.ids
         self.rows.show(ids)
         if first:
-            self.view.setColumnWidth(0, 156)
+            self.view.setColumnWidth(0, 154)
         self._follow()
 
     def _redraw(self) -> None:

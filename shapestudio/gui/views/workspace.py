@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
 
 from shapestudio.errors import ShapeStudioError
 from shapestudio.gui.session import Session
-from shapestudio.gui.tasks import Task
+from shapestudio.gui.tasks import PLOTS, Task
 from shapestudio.gui.widgets import (
     Choice,
     Part,
@@ -109,7 +109,7 @@ class Workspace(QWidget):
     ) -> None:
         super().__init__()
         self.session, self.commands = session, commands
-        self.task = Task(session.workers, title)
+        self.task = Task(session.workers, title, PLOTS)
         self.task.on_cancel = self._cancelled
         self.data = DataBar(session, classifying)
         self.summary = squeezable(label(role="muted"))

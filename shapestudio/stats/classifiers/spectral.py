@@ -1,6 +1,7 @@
 """Hamsici and Martinez's three distributions, each fitted from one spectrum for each class."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -33,6 +34,8 @@ class _Spectra:
 
 class _Spectral(ShapeClassifier):
     """Scores of the form offset − Σ weightⱼ |vⱼ* x|² − rest · (what the vⱼ leave of |x|²)."""
+
+    ridges: ClassVar[Array] = RIDGES
 
     def __init__(
         self, ridge: float | None = None, closed: bool | None = None, priors: str = "equal"
@@ -93,7 +96,7 @@ class _Spectral(ShapeClassifier):
             for rows in rows_by(codes):
                 z[rows] = match_starts(z[rows], start_reference(z[rows]))
         whole = self._spectra(z, codes, training.classes)
-        grid = candidates(self.ridge, RIDGES, "ridge")
+        grid = candidates(self.ridge, self.ridges, "ridge")
         ridges = grid * max(self._variance(whole.values), 1e-9)
 
         def scores_of(train: Array, test: Array) -> Array:
@@ -163,6 +166,8 @@ class ComplexBingham(_Spectral):
     """
 
     title = "Complex Bingham"
+    # Each ridge costs a fit of its own here.
+    ridges = RIDGES[2::3]
 
     def __init__(
         self,

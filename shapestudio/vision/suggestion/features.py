@@ -84,49 +84,24 @@ def blurred(values: Array, width: float, slope: str = "") -> Array:
     return _blur(height, width, slope == "y") @ rows.reshape(values.shape)
 
 
-def describe(colours: Array, softness: float = 0.8) -> Array:
+def describe(colours: Array) -> Array:
     """Features ``(CHANNELS, ...)`` that light and contrast hardly change, each near zero mean."""
-    across, down = blurred(colours, P["g"], "x"), blurred(colours, P["g"], "y")
-    power = across * across + down * down
+    # On a root scale, detail in dark parts counts as much as in light ones.
+    root = np.sqrt(colours[0] + 10)
+    colours = colours * (11.7 / root)
+    colours[0] = 23.5 * root
+    across, down = blurred(colours, 0.5, "x"), blurred(colours, 0.5, "y")
+    power = np.sum(across * across + down * down, axis=0)
     # The floor keeps noise on a smooth surface from being raised to the strength of an edge.
-    gain = 1 / np.sqrt(blurred(power.sum(axis=0), P["nw"]) + P["floor"])
+    gain = 1 / np.sqrt(blurred(power, 3.0) + 0.7)
     features = np.empty((CHANNELS, *colours.shape[1:]), "f")
     for index, direction in enumerate(_DIRECTIONS.tolist()):
         slope = direction.real * across + direction.imag * down
-        features[index] = slope[0] * P["signed"]
+        features[index] = 0.35 * slope[0]
         features[3 + index] = np.sqrt(np.sum(slope * slope, axis=0))
-    features[:6] *= gain
-    features[3:6] = blurred(features[3:6], softness)
-    features[3:6] -= blurred(features[3:6], P["hp"]) * P["hpa"]
-    features[6:] = (colours - blurred(colours, 3.0)) * (gain * P["col"])
-    features[7:] *= P["chroma"]
+    # Strong edges are damped, so that an outline does not drown the veins beside it.
+    features[:6] *= gain * (power * gain * gain + 0.05) ** -0.2
+    features[3:6] = blurred(features[3:6], 0.6) - 0.8 * blurred(features[3:6], 3.0)
+    features[6:] = (colours - blurred(colours, 3.0)) * (0.25 * gain)
+    features[7:] *= 1.5
     return features
-
-
-P = {
-    "g": 0.5,
-    "nw": 3.0,
-    "floor": 2.0,
-    "signed": 0.35,
-    "hp": 3.0,
-    "hpa": 0.8,
-    "col": 0.25,
-    "chroma": 1.5,
-    "win": 4.5,
-    "beta": 18.0,
-    "carry": 0.6,
-    "crowd": 0.5,
-    "rho": 4.0,
-    "infl": 1.0,
-    "ridge": 0.3,
-    "ex": 0.0,
-    "out": 0.0,
-    "soft": 0.6,
-    "cands": 12,
-    "maha": 0.01,
-    "steady": 0.05,
-    "pw": 0.3,
-    "white": 0.0,
-    "margin": 0.12,
-    "fw": 8,
-}

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from shapestudio.shape.preshapes import Array, squared
-from shapestudio.vision.suggestion.features import P, Pyramid, describe
+from shapestudio.vision.suggestion.features import Pyramid, describe
 from shapestudio.vision.suggestion.poses import Pose
 
 SIDE = 32
@@ -22,18 +22,19 @@ _GRID = _ALONG + 1j * _ALONG[:, None]
 _CORE = slice(SIDE // 2 - REACH, SIDE // 2 + REACH + 1)
 
 
+@cache
 def window() -> Array:
-    return np.exp(-0.5 * squared(_GRID[_CORE, _CORE]) / P["win"] ** 2).astype("f")
+    return np.exp(-0.5 * squared(_GRID[_CORE, _CORE]) / 4.5**2).astype("f")
 
 
 def local_axes(reference: Array, shape: Array, rows: Array, level: int) -> Array:
     """Where one sample to the right and one down go ``(rows, 2)``, as the reference bends to a shape."""
     apart = reference - reference[rows, None]
-    reach = max(P["fw"] / level, 0.1)
+    reach = max(8 / level, 0.1)
     weights = np.exp(-0.5 * squared(apart) / reach**2)
     design = np.stack([apart.real, apart.imag, np.ones(apart.shape)], axis=2)
     weighted = (design * weights[..., None]).transpose(0, 2, 1)
-    system = weighted @ design + np.diag([1, 1, 0]) * P["ridge"] * reach**2
+    system = weighted @ design + np.diag([1, 1, 0]) * 0.3 * reach**2
     slopes = np.linalg.solve(system, weighted @ (shape - reference)[:, None])[:, :2, 0]
     axes = slopes + np.array([1, 1j])
     sound = (axes[:, 0].conj() * axes[:, 1]).imag > 0.2
@@ -48,7 +49,7 @@ def spread_over(axes: Array, offsets: Array) -> Array:
 def cut(pyramid: Pyramid, pose: Pose, centres: Array, axes: Array, level: int) -> Array:
     """Features ``(CHANNELS, landmarks, SIDE, SIDE)`` around some points."""
     places = pose.to_photo(centres[:, None, None] + spread_over(axes, _GRID))
-    return describe(pyramid.sample(places, abs(pose.factor) / level), P["soft"])
+    return describe(pyramid.sample(places, abs(pose.factor) / level))
 
 
 def unit_cores(features: Array) -> Array:

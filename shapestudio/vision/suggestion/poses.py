@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter
 
 from shapestudio.progress import checkpoint
 from shapestudio.shape.preshapes import Array, squared
-from shapestudio.vision.suggestion.features import CHANNELS, P, Pyramid, blurred, describe
+from shapestudio.vision.suggestion.features import CHANNELS, Pyramid, blurred, describe
 
 #: In the search the specimen is this many samples long, and cells are two samples wide.
 SAMPLES = 26
@@ -71,7 +71,7 @@ def search_templates(views: Array, shape: Array) -> tuple[Array, Array]:
     between = np.concatenate([shape, (few[:, None] + few).ravel() / 2])
     between = np.unique(np.round(between * 25)) / 25
     gaps = abs(places[..., None] - between).min(axis=-1)
-    weights = np.exp(-0.5 * (gaps / P["margin"]) ** 2).astype("f")
+    weights = np.exp(-0.5 * (gaps / 0.12) ** 2).astype("f")
     views = views.transpose(1, 0, 2, 3)
     total = weights.sum(axis=(1, 2))[:, None, None, None]
     views = views - np.sum(views * weights[:, None], axis=(2, 3), keepdims=True) / total

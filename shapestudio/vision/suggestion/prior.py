@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapestudio.shape.preshapes import Array, squared, to_complex, to_points
-from shapestudio.vision.suggestion.features import P
 
 #: Smooth deformations of these reaches, and their spread before any example says otherwise.
 _REACHES = np.array([0.5, 0.25, 0.12, 0.06, 0.03, 1e-6])
@@ -39,13 +38,11 @@ def covariance_of(shapes: Array) -> Array:
         )
         variances = np.clip(variances, _SPREADS**2 / 30, _SPREADS**2 * 100)
     flat = to_points(residuals).reshape(count, -1)
-    share = (count - 1) / (count - 1 + P["rho"])
+    share = (count - 1) / (count - 1 + 4)
     smooth = np.kron(np.tensordot(variances, kernels, 1), np.eye(2))
     moves = to_points(np.array([mean * 0 + 1, mean * 0 + 1j, 2 * mean, 2j * mean])).reshape(4, -1)
     own = flat.T @ flat / max(count - 1, 1)
-    return (
-        P["infl"] * (1 + 1 / count) * ((1 - share) * smooth + share * own) + 0.006 * moves.T @ moves
-    )
+    return (1 + 1 / count) * ((1 - share) * smooth + share * own) + 0.006 * moves.T @ moves
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,22 @@ from scipy.ndimage import map_coordinates
 from shapestudio.errors import ShapeStudioError
 from shapestudio.progress import checkpoint
 from shapestudio.shape.preshapes import Array, squared, to_complex, to_points
-from shapestudio.shape.splines import warp
 from shapestudio.vision.suggestion import patches, poses
-from shapestudio.vision.suggestion.examples import LEVELS, Example, example_of, length_of
-from shapestudio.vision.suggestion.features import P, Pyramid
+from shapestudio.vision.suggestion.examples import (
+    LEVELS,
+    Example,
+    cuttings,
+    example_of,
+    length_of,
+    placing,
+    reference_shape,
+)
+from shapestudio.vision.suggestion.features import Pyramid
 from shapestudio.vision.suggestion.poses import Pose, misfit_of, pose_of
 from shapestudio.vision.suggestion.prior import covariance_of, weigh
+
+#: The log likelihood that a whole unit of correlation is worth.
+EVIDENCE = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,14 +96,14 @@ class LandmarkSuggester:
         """`fit` from examples. Those that an earlier suggester has seen cost almost nothing."""
         if len({len(example.points) for example in examples}) != 1:
             raise ShapeStudioError("Give at least one example, and the same landmarks on each.")
-        reference = _reference(examples[:5])
-        placings = [_placing(reference, example) for example in examples]
+        reference = reference_shape(examples[:5])
+        placings = [placing(reference, example) for example in examples]
         known = np.isfinite([example.points for example in examples])
         shapes = np.array([shape for _, shape in placings])
         cores: Any = 0
         views: Any = 0
         for example, (pose, shape) in zip(examples, placings, strict=True):
-            own_cores, own_views = _cuttings(example, reference, pose, shape)
+            own_cores, own_views = cuttings(example, reference, pose, shape)
             cores, views = cores + own_cores.astype("f"), views + own_views
         self.reference_, self.mean_ = reference, shapes.mean(axis=0)
         self.covariance_, self.seen_ = covariance_of(shapes), known.any(axis=0)
@@ -149,15 +159,14 @@ class LandmarkSuggester:
         fits = [
             f for f in fits if (abs(centres - f.points.mean()) > 0.2 * abs(f.pose.factor)).all()
         ] or fits
-        for depth, kept in enumerate((int(P["cands"]), 5, 2, 1, 1)):
+        for depth, kept in enumerate((12, 5, 2, 1, 1)):
             # Past two samples a pixel, a finer level shows nothing new.
             if depth < 2 or abs(fits[0].pose.factor) / LEVELS[depth] > 0.5:
                 fits = [self._refined(pyramid, fit, given, depth) for fit in _distinct(fits, kept)]
                 fits.sort(key=lambda fit: -fit.score)
         fit, there = fits[0], np.isfinite(given)
-        self.last = fit
         points = np.where(there, given, np.where(self.seen_, fit.points, complex(np.nan, np.nan)))
-        confidence = np.where(there, 1.0, self._confidence(fit) * self.seen_)
+        confidence = np.where(there, 1.0, self._confidence(fit, there.sum() > 1) * self.seen_)
         return Suggestion(to_points(points), confidence, fit.pose.mirrored and self.marks_mirrored_)
 
     def _starts(self, pyramid: Pyramid, given: Array, near: Array | None) -> list[_Fit]:
@@ -174,7 +183,7 @@ class LandmarkSuggester:
         else:
             found = self._searched(pyramid, given, hands, near)
         return [
-            _Fit(pose, self._through(pose, given), P["pw"] * score + self._familiar(pose, pyramid))
+            _Fit(pose, self._through(pose, given), 0.3 * score + self._familiar(pose, pyramid))
             for score, pose in found[:60]
         ]
 
@@ -206,7 +215,7 @@ class LandmarkSuggester:
         relative = ratios.real + np.log(self.diagonals_ / abs(pyramid.size))
         sizes = np.minimum(abs(ratios.real), abs(relative)).min()
         turns = np.mean(np.exp(-2 * ratios.imag**2) * (self.hands_ == pose.mirrored))
-        return float(P["steady"] * (turns + np.exp(-4 * sizes**2)))
+        return float(0.05 * (turns + np.exp(-4 * sizes**2)))
 
     def _through(self, pose: Pose, given: Array) -> Array:
         """The likeliest shape in a pose that passes through the given points."""
@@ -229,10 +238,10 @@ class LandmarkSuggester:
         places = shape[rows, None] + patches.spread_over(axes, patches.OFFSETS)
         evidence = values.astype(float)
         for back, earlier in enumerate(fit.matches[:-3:-1], 1):
-            evidence += P["carry"] ** back * earlier.at(rows, pose.to_photo(places))
+            evidence += 0.6**back * earlier.at(rows, pose.to_photo(places))
         # Landmarks whose patches overlap see the same pixels, which must not count twice.
         crowd = np.exp(-squared(shape[rows, None] - shape[rows]) * (level / 8) ** 2).sum(axis=1)
-        evidence *= P["beta"] / crowd[:, None] ** P["crowd"]
+        evidence *= EVIDENCE / crowd[:, None] ** 0.5
         free = ~np.isfinite(given[rows])
         belief = weigh(
             self.mean_,
@@ -245,13 +254,42 @@ class LandmarkSuggester:
         )
         points, matches = pose.to_photo(belief.points), (*fit.matches, match)
         fitness = np.mean([m.at(m.rows, points[m.rows, None]).mean() for m in matches])
-        score = float(fitness + fit.bonus - P["maha"] * belief.strain)
+        score = float(fitness + fit.bonus - 0.01 * belief.strain)
         return replace(
             fit, pose=pose, points=points, matches=matches, variances=belief.variances, score=score
         )
 
-    def _confidence(self, fit: _Fit) -> Array:
-        return np.exp(-np.sqrt(fit.variances) * 100)
+    def _confidence(self, fit: _Fit, pointed_out: bool) -> Array:
+        """Roughly the chance that each point is within 2% of the specimen's length."""
+        agreement, scatter = [], []
+        for match in fit.matches:
+            own = abs(self.mean_[:, None] - self.mean_[match.rows]).argmin(axis=1)
+            points = fit.points[match.rows, None]
+            agreement.append(match.at(match.rows, points)[own, 0])
+            odds = np.exp(
+                0.75 * EVIDENCE * (match.values - match.values.max(axis=1, keepdims=True))
+            )
+            apart = squared(
+                match.centres[:, None] + patches.spread_over(match.axes, patches.OFFSETS) - points
+            )
+            spread = np.sqrt(np.sum(odds * apart, axis=1) / odds.sum(axis=1))
+            scatter.append(spread[own] * match.level / abs(fit.pose.factor))
+        overall = np.mean(agreement)
+        # A point is at risk if it is loosely held, far from its usual place, unlike its examples
+        # close up, or could as well lie elsewhere.
+        risk = (
+            0.5 * np.log(100 * np.sqrt(np.maximum(fit.variances, 1e-8)))
+            + np.log1p(100 * abs(fit.pose.to_frame(fit.points) - self.mean_))
+            - 1.8 * np.mean(agreement[-3:], axis=0)
+            + 1.4 * np.mean(np.log(np.add(scatter[1:3], 1e-3)), axis=0)
+            - 2 * overall
+            - 1.7
+        )
+        # The examples' agreement with each other shows how well a true specimen can match.
+        count = len(self.factors_)
+        alike = np.sqrt(np.sum(self.cores_**2 * patches.window(), axis=(1, 3, 4)))[:, self.seen_]
+        presence = (overall / (alike.mean() * (count / (count + 1)) ** 0.7 + 1e-6) - 0.4) / 0.2
+        return np.clip(presence, 0.6 if pointed_out else 0.02, 1) / (1 + np.exp(risk))
 
 
 _STORED = (
@@ -277,52 +315,3 @@ def _apart(shape: Array, usable: Array, gap: float) -> Array:
         if len(shape) <= 30 or not kept or abs(shape[kept] - shape[index]).min() > gap:
             kept.append(index)
     return np.array(kept)
-
-
-def _placing(reference: Array, example: Example) -> tuple[Pose, Array]:
-    """An example's pose, and its shape in that frame with any missing points filled in."""
-    points, known = example.points, np.isfinite(example.points)
-    plain, other = (
-        misfit_of(reference, points, h) for h in (example.mirrored, not example.mirrored)
-    )
-    pose = pose_of(reference, points, example.mirrored != (other < plain / 2))
-    shape = pose.to_frame(points)
-    if not known.all():
-        ends = to_points(reference[known]), to_points(shape[known])
-        shape[~known] = to_complex(warp(*ends, to_points(reference[~known]), 0.1))
-    return pose, shape
-
-
-def _reference(examples: Sequence[Example]) -> Array:
-    """The shape that patches are cut for. It is settled by the first few examples."""
-    first = max(examples, key=lambda example: np.isfinite(example.points).sum())
-    shape = first.points.conj() if first.mirrored else first.points
-    shape = np.where(np.isfinite(shape), shape, np.nanmean(shape))
-    for _ in range(2):
-        shape = (shape - shape.mean()) / length_of(shape)
-        shape = np.mean([_placing(shape, example)[1] for example in examples], axis=0)
-    middle = complex(*(to_points(shape).min(axis=0) + to_points(shape).max(axis=0)) / 2)
-    return (shape - middle) / length_of(shape)
-
-
-def _cuttings(example: Example, reference: Array, pose: Pose, shape: Array) -> tuple[Array, Array]:
-    """An example's patches ``(levels, CHANNELS, k, …)``, and its views for the search."""
-    key = reference.tobytes()
-    if key not in (cut := dict(example.cut)):
-        checkpoint()
-        rows, cores = np.arange(len(shape)), []
-        for level in LEVELS:
-            axes = patches.local_axes(reference, shape, rows, level)
-            cores.append(patches.unit_cores(patches.cut(example.pyramid, pose, shape, axes, level)))
-        known = np.isfinite(example.points)[:, None, None]
-        # The bend is smooth, so it is worked out on a coarse lattice and read off from that.
-        lattice = np.stack(np.meshgrid(*[np.linspace(-1.3, 1.3, 27)] * 2), axis=-1)
-        bent = to_complex(warp(to_points(reference), to_points(shape), lattice, 1.0))
-        places = poses.view_places()
-        at = [(places.imag + 1.3) * 10, (places.real + 1.3) * 10]
-        places = pose.to_photo(map_coordinates(bent, at, order=1, mode="nearest"))
-        views = poses.whole_views(example.pyramid, places, abs(pose.factor))
-        cut = {key: ((np.array(cores) * known).astype(np.float16), views)}
-        example.cut.clear()
-        example.cut.update(cut)
-    return cut[key]
