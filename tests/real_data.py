@@ -35,11 +35,15 @@ def reference(name):
 def table(name):
     """The shapes and the groups of one of the landmark tables."""
     specimens = ss.read(data("tables", name, "landmarks.csv")).specimens
-    return np.array([s.landmarks for s in specimens]), np.array([s.labels["group"] for s in specimens])
+    return np.array([s.landmarks for s in specimens]), np.array(
+        [s.labels["group"] for s in specimens]
+    )
 
 
 @cache
 def photo_set(name, role):
     """The specimens of one side of a photo set's split, in order."""
     by_name = {s.name: s for s in ss.read(data("photos", name, "landmarks.csv")).specimens}
-    return [by_name[row["image"]] for row in rows("photos", name, "split.csv") if row["role"] == role]
+    return [
+        by_name[row["image"]] for row in rows("photos", name, "split.csv") if row["role"] == role
+    ]

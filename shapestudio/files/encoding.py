@@ -63,7 +63,7 @@ def load_scheme(path: Path) -> Scheme:
     return scheme
 
 
-def encode_specimen(specimen: Specimen, photo: str | None) -> tuple[bytes, bytes]:
+def encode_specimen(specimen: Specimen, photo: str) -> tuple[bytes, bytes]:
     """A specimen's fields as JSON, and its points as little-endian doubles.
 
     An array is written in the JSON as its first and past-the-end row among the points.

@@ -25,8 +25,9 @@ VERSION = 1
 #: A model whose arrays come to more than this many bytes is refused.
 MOST_BYTES = 8 * 2**30
 
-_KINDS = {
-    kind.__name__: kind for kind in (SizeCorrected, *(type(classifier(m, False)) for m in METHODS))
+_KINDS: dict[str, Any] = {
+    type(made).__name__: type(made)
+    for made in (SizeCorrected(), *(classifier(m, False) for m in METHODS))
 }
 
 

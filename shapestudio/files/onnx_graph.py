@@ -163,7 +163,7 @@ def _real(graph: Graph, function: Any, inputs: Any, options: dict[str, Any], res
     def cast(values: Any, dtype: Any = result.dtype) -> list[Any]:
         return [v.astype(dtype) if isinstance(v, Tensor) else np.asarray(v, dtype) for v in values]
 
-    x, axis, keep = inputs[0], options.get("axis"), int(options.get("keepdims", False))
+    x, axis, keep = inputs[0], options.get("axis", 0), int(options.get("keepdims", False))
     if function in _ELEMENTWISE:
         operands = cast(inputs, float if result.dtype == bool else result.dtype)
         return graph.add(_ELEMENTWISE[function], operands, result)
@@ -204,13 +204,13 @@ def _fourier_matrix(size: int, inverse: bool) -> Any:
     return fourier(np.eye(size, dtype=complex), inverse)
 
 
-@fourier.register
-def _fourier(z: Pair, inverse: bool = False) -> Pair:
+@fourier.register(Pair)
+def _fourier(z: Any, inverse: bool = False) -> Any:
     return z @ _fourier_matrix(z.shape[-1], inverse)
 
 
-@count_below.register
-def _count_below(edges: Tensor, values: Any) -> Any:
+@count_below.register(Tensor)
+def _count_below(edges: Any, values: Any) -> Any:
     """A binary search in every row at once."""
     size = edges.shape[1]
     count = (values * 0).astype(np.int64)

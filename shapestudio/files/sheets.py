@@ -122,13 +122,13 @@ def _spelled_numbers(cells: Sequence[Sequence[str]], lines: Sequence[int], name:
     }
     has = {sign: [cell for cell in flat if sign in cell] for sign in ",."}
     groups = {sign: all(map(grouped[sign].fullmatch, has[sign])) for sign in ",."}
-    if has[","] and groups[","] and not has["."] and len(has[","]) < len(flat):
-        if not any(len(cell) > 3 and cell.isdecimal() for cell in flat):
-            line = next(n for n, row in zip(lines, rows, strict=True) if has[","][0] in row)
-            raise ShapeStudioError(
-                f"{name}, line {line}: {has[','][0]} may have a decimal comma or a thousands "
-                "separator. Save the numbers without separators, or with decimal points."
-            )
+    either = has[","] and groups[","] and not has["."] and len(has[","]) < len(flat)
+    if either and not any(len(cell) > 3 and cell.isdecimal() for cell in flat):
+        line = next(n for n, row in zip(lines, rows, strict=True) if has[","][0] in row)
+        raise ShapeStudioError(
+            f"{name}, line {line}: {has[','][0]} may have a decimal comma or a thousands "
+            "separator. Save the numbers without separators, or with decimal points."
+        )
     thousands = "," if has["."] and groups[","] else "." if has[","] and groups["."] else ""
 
     def number(cell: str, line: int) -> float:

@@ -129,7 +129,8 @@ class Store:
 
         parts = {}
         for name, value, checksum in self._db.execute("SELECT * FROM parts"):
-            parts[name] = value if crc32(value) == checksum else None
+            if crc32(value) == checksum:
+                parts[name] = value
         head, specimens = json.loads(parts["study"]), {}
         rows = self._db.execute("SELECT * FROM specimens")
         # The collector would walk the new specimens again and again, and find nothing to free.
@@ -213,8 +214,8 @@ def _write(db: sqlite3.Connection, old: Study | None, new: Study, folder: Path) 
     way_to = cache(lambda parent: relative(parent, folder))
 
     def row(specimen: Specimen) -> tuple[int, bytes, bytes, int]:
-        photo = specimen.photo and f"{way_to(specimen.photo.parent)}/{specimen.photo.name}"
-        text, points = encode_specimen(specimen, photo and photo.removeprefix("./"))
+        photo = f"{way_to(specimen.photo.parent)}/{specimen.photo.name}" if specimen.photo else ""
+        text, points = encode_specimen(specimen, photo.removeprefix("./"))
         return specimen.id, text, points, crc32(points, crc32(text))
 
     def put(name: str, value: bytes) -> None:

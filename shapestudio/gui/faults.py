@@ -8,9 +8,11 @@ from types import TracebackType
 
 from platformdirs import user_log_path
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from shapestudio import __version__
+from shapestudio.gui.dialogs import Form
+from shapestudio.gui.widgets import label
 
 
 def report_faults(window: QWidget) -> None:
@@ -30,13 +32,13 @@ def report_faults(window: QWidget) -> None:
             log.write_bytes(
                 earlier + f"\n{datetime.now()} {__version__}\n{details}".encode(errors="replace")
             )
-        if any(box.isVisible() for box in window.findChildren(QMessageBox, "fault")):
-            return
-        text = f"Something went wrong, and the last step was not done. Your study is intact.\n\n{kind.__name__}: {error}\n\nThe details are in {log}"
-        box = QMessageBox(QMessageBox.Icon.Warning, "ShapeStudio", text, parent=window)
-        box.setObjectName("fault")
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setDetailedText(details)
-        box.open()
+        if not any(form.isVisible() for form in window.findChildren(Form, "fault")):
+            text = (
+                "Something went wrong, and the last step was not done. Your study is intact.\n\n"
+                f"{kind.__name__}: {error}\n\nThe details are in {log}"
+            )
+            message = label(text, wrap=True)
+            message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            Form(window, "ShapeStudio", None, message).setObjectName("fault")
 
     sys.excepthook = report

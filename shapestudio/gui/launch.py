@@ -68,7 +68,7 @@ def _application() -> "QApplication":
 
     earlier = qInstallMessageHandler(leave_quietly)
     app = QApplication(["ShapeStudio"])
-    qInstallMessageHandler(earlier)  # type: ignore[arg-type]
+    qInstallMessageHandler(earlier)
     app.setApplicationName("ShapeStudio")
     app.setDesktopFileName("shapestudio")
     return app

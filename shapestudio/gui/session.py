@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -130,15 +130,16 @@ class Session(QObject):
             if job.size <= BULK:
                 self._show(job, self._commit(job))
                 continue
-            outcome: list[ShapeStudioError | None] = []
             self._bulk.start(
-                lambda job=job: self._commit(job),  # type: ignore[misc]
-                outcome.append,
-                on_finish=lambda job=job, outcome=outcome: (
-                    self._show(job, *outcome),
-                    self._work(),
-                ),  # type: ignore[misc]
+                partial(self._commit, job), partial(self._keep_outcome, job), on_finish=self._resume
             )
+
+    def _keep_outcome(self, job: _Job, error: ShapeStudioError | None) -> None:
+        self._outcome = job, error
+
+    def _resume(self) -> None:
+        self._show(*self._outcome)
+        self._work()
 
     def _commit(self, job: _Job) -> ShapeStudioError | None:
         try:

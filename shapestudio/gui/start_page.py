@@ -33,7 +33,9 @@ class StartPage(QWidget):
         self.example = button("Try the example", lambda: run("opening.open_example"))
         for choice in (self.folder, self.files, self.example):
             choice.setMinimumHeight(38)
-        self.recent = QListWidget(spacing=2, maximumHeight=210)
+        self.recent = QListWidget()
+        self.recent.setSpacing(2)
+        self.recent.setMaximumHeight(210)
         self.recent.itemClicked.connect(
             lambda item: open_path(Path(item.data(Qt.ItemDataRole.UserRole)))
         )

@@ -15,8 +15,9 @@ class Activity(QWidget):
         self._workers = workers
         self._title, self._bar = (
             label(role="muted"),
-            QProgressBar(textVisible=False, maximumWidth=160),
+            QProgressBar(textVisible=False),
         )
+        self._bar.setMaximumWidth(160)
         self.cancel_button = IconButton("close", "Cancel (Esc)", self.cancel)
         self.cancel_button.setShortcut("Esc")
         self.setLayout(row(self._title, self._bar, self.cancel_button))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from threading import RLock
 from time import monotonic
@@ -61,7 +61,7 @@ class Workers(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.runs: list[Run] = []
-        self._pool = ThreadPoolExecutor(16)
+        self._pool = ThreadPoolExecutor(16, "window")
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def _deliver(self, call: Callable[[], None]) -> None:
@@ -125,7 +125,8 @@ class Task:
         run.on_progress = lambda done, total: vars(run).update(done=done, total=total)
 
         def deliver(result: Any) -> None:
-            self.workers.send(lambda: None if run.cancelled or not on_result else on_result(result))  # type: ignore[arg-type]
+            if on_result and not run.cancelled:
+                on_result(result)
 
         def finish(error: BaseException | None) -> None:
             self.workers.runs.remove(run)
@@ -150,7 +151,7 @@ class Task:
                     checkpoint()
                     result = work()
                     for item in result if isinstance(result, Iterator) else [result]:
-                        deliver(item)
+                        self.workers.send(partial(deliver, item))
                         checkpoint()
             except Cancelled:
                 pass

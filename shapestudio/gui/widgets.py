@@ -1,6 +1,7 @@
 """Small parts that the views are built from. Whatever text they get stays plain text."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -102,20 +103,40 @@ def button(text: str, on_click: Callable[[], object], primary: bool = False) -> 
     return made
 
 
-def tool_button(action: QAction, text: bool = True) -> QToolButton:
-    made = QToolButton(iconSize=QSize(18, 18))
-    made.setDefaultAction(action)
-    made.setToolButtonStyle(
-        Qt.ToolButtonStyle.ToolButtonTextBesideIcon
-        if text
-        else Qt.ToolButtonStyle.ToolButtonIconOnly
-    )
-    return made
+class ActionButton(QToolButton):
+    """Follows an action. `setDefaultAction` would make PySide drop the action with the button."""
+
+    def __init__(self, action: QAction, text: bool = True) -> None:
+        super().__init__()
+        self.setIconSize(QSize(18, 18))
+        self._action = action
+        if text:
+            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.setCheckable(action.isCheckable())
+        self.clicked.connect(self._trigger)
+        action.changed.connect(self._follow)
+        self._follow()
+
+    def _trigger(self) -> None:
+        self._action.trigger()
+        self._follow()
+
+    def _follow(self) -> None:
+        action = self._action
+        self.setText(action.text())
+        self.setIcon(action.icon())
+        self.setToolTip(action.toolTip())
+        self.setEnabled(action.isEnabled())
+        self.setChecked(action.isChecked())
 
 
 class IconButton(QToolButton):
     def __init__(self, name: str, text: str, on_click: Callable[[], object] | None = None) -> None:
-        super().__init__(toolTip=text, iconSize=QSize(16, 16), text=text)
+        super().__init__()
+        self.setText(text)
+        self.setToolTip(text)
+        self.setIconSize(QSize(16, 16))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._name = name
         self.setProperty("small", True)
         self.setIcon(icon(name, "muted"))
@@ -134,7 +155,8 @@ class Choice(QComboBox):
     def __init__(
         self, name: str, options: Mapping[Any, str], on_choice: Callable[[], object] = lambda: None
     ) -> None:
-        super().__init__(toolTip=name, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        super().__init__(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setToolTip(name)
         self.setAccessibleName(name)
         self.setMaximumWidth(220)
         self.setMinimumWidth(58)
@@ -177,7 +199,8 @@ def spin(name: str, least: int, most: int, value: int, on_change: Callable[[], o
 
 
 def slider(name: str, least: int, most: int, on_change: Callable[[], object]) -> QSlider:
-    made = QSlider(Qt.Orientation.Horizontal, minimum=least, maximum=most)
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setRange(least, most)
     made.setAccessibleName(name)
     made.valueChanged.connect(lambda: on_change())
     return made
@@ -187,13 +210,18 @@ class Notice(QFrame):
     """A strip with a message, and buttons for what to do about it. It never blocks the window."""
 
     def __init__(self) -> None:
-        super().__init__(visible=False)
+        super().__init__()
+        self.hide()
         self.setProperty("notice", True)
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons: list[QPushButton] = []
         self._row = row((self.text, 1), IconButton("close", "Dismiss", self.hide), margin=6)
         self.setLayout(self._row)
+
+    def _take(self, offer: Callable[[], object]) -> None:
+        self.hide()
+        offer()
 
     def tell(
         self,
@@ -205,11 +233,12 @@ class Notice(QFrame):
             old.hide()
             old.deleteLater()
         self.buttons = [
-            button(name, lambda act=act: (self.hide(), act()))
-            for name, act in (offers or {}).items()
-        ]  # type: ignore[misc]
+            button(name, partial(self._take, act)) for name, act in (offers or {}).items()
+        ]
         for new in self.buttons:
             self._row.insertWidget(self._row.count() - 1, new)
+            new.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            new.show()
         self.text.setText(text)
         self.setProperty("alert", alert)
         self.style().unpolish(self)

@@ -35,7 +35,9 @@ if TYPE_CHECKING:
 
 class Window(QMainWindow):
     def __init__(self) -> None:
-        super().__init__(windowTitle="ShapeStudio", acceptDrops=True)
+        super().__init__()
+        self.setWindowTitle("ShapeStudio")
+        self.setAcceptDrops(True)
         self.workers = Workers(self)
         self.bench: Workbench | None = None
         self.commands: dict[str, QAction] = {}
@@ -207,10 +209,14 @@ class Window(QMainWindow):
         else:
             leave()
 
+    def _close_for_good(self) -> None:
+        self.show_study(None)
+        QTimer.singleShot(0, self, self.close)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.bench and (self.session.busy or self.session.store.unsaved):
             event.ignore()
-            self.when_safe(lambda: (self.show_study(None), QTimer.singleShot(0, self, self.close)))
+            self.when_safe(self._close_for_good)
             return
         preferences().setValue("layout/window", self.saveGeometry())
         self.hide()

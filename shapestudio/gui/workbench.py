@@ -12,7 +12,7 @@ from shapestudio.gui.session import Session
 from shapestudio.gui.tasks import ANALYSIS, PLOTS, Task
 from shapestudio.gui.views.digitize import Digitize
 from shapestudio.gui.views.specimens import SpecimenList
-from shapestudio.gui.widgets import column, holding, row, split, tool_button
+from shapestudio.gui.widgets import ActionButton, column, holding, row, split
 
 
 class Workbench(QWidget):
@@ -29,7 +29,7 @@ class Workbench(QWidget):
         self.workspaces: dict[str, QWidget] = {"digitize": self.digitize}
         self._stack, self._loading = QStackedWidget(), Task(session.workers, "Loading")
         self._stack.addWidget(self.digitize)
-        self.tabs = {name: tool_button(commands[f"viewing.show:{name}"]) for name in WORKSPACES}
+        self.tabs = {name: ActionButton(commands[f"viewing.show:{name}"]) for name in WORKSPACES}
         for tab in self.tabs.values():
             tab.setProperty("tab", True)
         extras = (
@@ -41,7 +41,7 @@ class Workbench(QWidget):
         bar = row(
             *self.tabs.values(),
             None,
-            *(tool_button(commands[id], False) for id in extras),
+            *(ActionButton(commands[id], False) for id in extras),
             spacing=2,
         )
         right = holding(column(bar, (self._stack, 1)))

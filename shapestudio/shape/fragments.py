@@ -95,7 +95,7 @@ def codebook(mirror: bool) -> tuple[Array, Array, Array]:
     for kind, pieces in enumerate(_fragments(curves)):
         codes = _spread_codes(pieces[:, ::12].reshape(-1, SAMPLES - 1), rng)
         books.append([codes, _mirrored(codes, kind % KINDS)] if mirror else [codes])
-    stacked = np.array(books)
+    stacked = np.array(books, dtype=np.complex64)
     others = _random_outlines(96, rng)
     usual = np.concatenate([closeness(part, stacked) for part in np.split(others, 48)])
     return stacked, usual.mean(axis=0), usual.std(axis=0)

@@ -5,6 +5,7 @@ The functions on complex ``(n, k)`` rows use only the array operations that
 """
 
 from functools import singledispatch
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def wound(z: Array) -> Array:
 
 
 @singledispatch
-def count_below(edges: Array, values: Array) -> Array:
+def count_below(edges: Any, values: Array) -> Array:
     """For each value in a row, how many of that row's edges (rising, in [0, 1]) are not above."""
     rows = np.arange(len(edges))[:, None]
     found = np.searchsorted((edges + 2 * rows).ravel(), (values + 2 * rows).ravel(), side="right")
@@ -72,7 +73,7 @@ def count_below(edges: Array, values: Array) -> Array:
 
 
 @singledispatch
-def fourier(z: Array, inverse: bool = False) -> Array:
+def fourier(z: Any, inverse: bool = False) -> Array:
     """The unitary discrete Fourier transform of each row."""
     return (np.fft.ifft if inverse else np.fft.fft)(z, axis=-1, norm="ortho")
 

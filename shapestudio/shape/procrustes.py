@@ -34,8 +34,8 @@ class Alignment:
     @property
     def tangent(self) -> Array:
         """Partial tangent coordinates at the mean, real ``(n, 2k)`` as x₁, y₁, x₂, …"""
-        residuals = self.shapes - np.cos(self.distances)[:, None, None] * self.mean
-        return residuals.reshape(len(residuals), -1)
+        flat, mean = self.shapes.reshape(len(self.shapes), -1), self.mean.ravel()
+        return flat - np.outer(flat @ mean, mean)
 
     def shape_at(self, tangent: ArrayLike) -> Array:
         """The shapes ``(..., k, 2)`` that have these tangent coordinates."""

@@ -7,7 +7,8 @@ from shapestudio.errors import ShapeStudioError, one_of
 from shapestudio.shape.preshapes import TINY, Array, centred, mean_shape, normalised, rotated_onto
 from shapestudio.shape.splines import bending_energy_matrix
 
-ROUNDS = 5
+#: Bending energy never quite settles, so the rounds are fixed: by default, and as geomorph has them.
+ROUNDS, ROUNDS_UNSCALED = 5, 9
 
 
 def slide(
@@ -24,7 +25,7 @@ def slide(
     before, moving, after = rows.astype(int).T
     if len(set(moving)) < len(moving):
         raise ShapeStudioError("A point is listed as sliding twice. Keep one row for each point.")
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS if superimpose else ROUNDS_UNSCALED):
         tangents = z[:, after] - z[:, before]
         tangents /= abs(tangents) + TINY
         if by == "procrustes":

@@ -47,7 +47,7 @@ def warp(source: Array, target: Array, points: Array, smoothing: float = 0.0) ->
 def estimate_missing(shapes: ArrayLike) -> Array:
     """Fill in NaN points by bending the mean of the complete shapes onto each incomplete one."""
     points = as_shapes(shapes, missing=True).copy()
-    known = np.isfinite(points).all(axis=2)
+    known = np.isfinite(points.sum(axis=2))
     complete = known.all(axis=1)
     if not complete.any():
         raise ShapeStudioError("Estimating missing points needs at least one complete specimen.")

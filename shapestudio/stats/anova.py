@@ -57,7 +57,7 @@ def p_value(observed: float, shuffled: Array) -> float:
 
 def _bases(formula: str, columns: Mapping[str, ArrayLike], count: int) -> dict[str, Array]:
     """For each term, an orthonormal basis of what it adds to the terms before it."""
-    spanned, bases = np.full((count, 1), count**-0.5), {}
+    spanned, bases = np.full((count, 1), count**-0.5), dict[str, Array]()
     for term in parse(formula):
         whole = design(term, columns, count)
         vectors, sizes, _ = np.linalg.svd(whole - spanned @ (spanned.T @ whole), False)

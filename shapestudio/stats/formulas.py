@@ -65,7 +65,7 @@ def parse(formula: str) -> list[Term]:
         function = take("log", "factor") if tokens[-2:-1] == ["("] else ""
         if not take("("):
             return [(Variable(name()),)]
-        inside = [(Variable(name(), function),)] if function else added()
+        inside: list[Term] = [(Variable(name(), function),)] if function else added()
         if not take(")"):
             raise unreadable
         return inside

@@ -130,7 +130,7 @@ def _by_refitting(
         return test, found, (trained - began, perf_counter() - trained)
 
     # Small fits are mostly Python, which threads only slow down. Huge ones would double the memory.
-    threaded = 5_000 < shapes[..., 0].size and len(shapes) <= EXACT_LIMIT
+    threaded = shapes[..., 0].size > 5_000 and len(shapes) <= EXACT_LIMIT
     return in_threads(run, tests) if threaded else map(run, tests)
 
 

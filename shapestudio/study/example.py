@@ -91,10 +91,10 @@ def _photograph(
             twig = start + (vein[-1] - vein[0]) * 0.17 * np.exp(1j * rng.choice([-0.8, 0.8]))
             pen.line(placed(np.array([start, twig])), fill=pale, width=1)
         pen.line(placed(vein), fill=pale, width=7 if number == 0 else 4)
-    left, top = 2 * rng.integers(30, 90), 2 * HEIGHT - 100
+    left, top = 2 * int(rng.integers(30, 90)), 2 * HEIGHT - 100
     pen.rectangle((left - 20, top, left + 100 * per_mm + 24, top + 70), fill=(250, 250, 247))
     for mm in range(51):
-        x = left + 2 * mm * per_mm
+        x: Any = left + 2 * mm * per_mm
         pen.line((x, top, x, top + (34 if mm % 10 == 0 else 24 if mm % 5 == 0 else 15)), "#222", 3)
         if mm % 10 == 0:
             pen.text(
@@ -146,7 +146,8 @@ def draw_example(folder: Path) -> Study:
 
     scheme = Scheme(
         tuple(Landmark(*entry) for entry in recipe["landmarks"]),
-        *(tuple((a - 1, b - 1) for a, b in recipe[name]) for name in ("links", "pairs")),
+        links=tuple((a - 1, b - 1) for a, b in recipe["links"]),
+        pairs=tuple((a - 1, b - 1) for a, b in recipe["pairs"]),
     )
     settings = Settings(about=recipe["about"], classes="species")
     return Study(tuple(in_threads(specimen, range(count))), scheme, ("species", "site"), settings)

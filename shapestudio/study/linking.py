@@ -99,6 +99,14 @@ def link_photos(study: Study, found: Found) -> Study:
     return study.updated(_linked(s, *found[s.id]) for s in study.each(found))
 
 
+def neighbours_on_photo(study: Study, specimen: Specimen) -> list[Specimen]:
+    """The other specimens on the same photo, but for repeats."""
+    name = specimen.photo.name if specimen.photo else None
+    # Names are compared first, since comparing paths is slow.
+    alike = (s for s in study.specimens if s.photo and s.photo.name == name and s is not specimen)
+    return [s for s in alike if s.photo == specimen.photo and s.repeat_of is None]
+
+
 def lost_photos(study: Study) -> list[Specimen]:
     """The specimens that name a photo which is not there."""
     return [s for s in study.specimens if s.photo and not os.path.isfile(s.photo)]  # noqa: PTH113

@@ -34,7 +34,8 @@ def merge(study: Study, other: Study) -> Study:
     on_photo.pop(None, None)
     columns = {column.casefold(): column for column in (*other.columns, *study.columns)}
     ids: dict[int | None, int] = {}
-    filled, new, known, start = [], [], [], study.next_id
+    new: list[Specimen] = []
+    filled, known, start = [], [], study.next_id
     for specimen in other.specimens:
         there = on_photo.get(specimen.photo, [])
         if there and not specimen.annotated:

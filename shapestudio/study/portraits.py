@@ -42,7 +42,11 @@ def portrait(space: Morphospace, row: int, shape: Array, box: Box) -> Array:
 def mean_portrait(space: Morphospace, rows: Array, shape: Array, box: Box) -> Array:
     """The average of some specimens' photos, each bent to one shape."""
     rows = np.array([row for row in rows if space.sample.specimens[row].stamp], dtype=int)
-    chosen, colours, weights = rows[spread_out(rows, MOST_PHOTOS)].tolist(), 0.0, np.zeros(1)
+    chosen, colours, weights = (
+        rows[spread_out(rows, MOST_PHOTOS)].tolist(),
+        np.zeros(1),
+        np.zeros(1),
+    )
     for row in steps(chosen, len(chosen)):
         try:
             bent = portrait(space, row, shape, box)

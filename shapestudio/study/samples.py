@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -64,7 +65,7 @@ class Sample:
         dropped = {reason: [self.names[row] for row in np.flatnonzero(~keep)]} if reason else {}
         return replace(
             self,
-            specimens=[self.specimens[row] for row in np.flatnonzero(keep)],
+            specimens=[self.specimens[row] for row in np.flatnonzero(keep).tolist()],
             shapes=self.shapes[keep],
             left_out={**self.left_out, **dropped},
         )
@@ -112,7 +113,7 @@ def points_of(specimen: Specimen, scheme: Scheme) -> Array:
             if len(path) < 2 or not curve.points:
                 parts.append(np.full((curve.points, 2), np.nan))
                 continue
-            if first and last:
+            if curve.start is not None and curve.end is not None:
                 ends = specimen.landmarks[[curve.start, curve.end]]
                 backwards = np.hypot(*(path[[-1, 0]] - ends).T).sum()
                 path = path[::-1] if backwards < np.hypot(*(path[[0, -1]] - ends).T).sum() else path
@@ -137,7 +138,7 @@ def wiring(scheme: Scheme) -> tuple[Array, Array]:
             i for i in (curve.start, *range(at, at + curve.points), curve.end) if i is not None
         ]
         sliders += zip(chain, chain[1:], chain[2:], strict=False)
-        links += zip(chain, chain[1:], strict=False)
+        links += pairwise(chain)
         at += curve.points
     return np.array(sliders, dtype=int).reshape(-1, 3), np.array(links, dtype=int).reshape(-1, 2)
 

@@ -11,6 +11,7 @@ from shapestudio.progress import checkpoint
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.batches import Batch
 from shapestudio.study.edits import change, with_curve, with_points
+from shapestudio.study.linking import neighbours_on_photo
 from shapestudio.study.outlining import Outcome, photo_of, stamped
 from shapestudio.study.samples import point_names, points_of
 from shapestudio.study.values import NO_POINTS, Scheme, Specimen, Study, Suggested
@@ -43,7 +44,7 @@ def trusted_points(specimen: Specimen, scheme: Scheme) -> Array:
 def teachers(study: Study) -> list[Specimen]:
     """The finished specimens to learn from, those with more points placed by hand first."""
     scheme, k = study.scheme, len(study.scheme.landmarks)
-    by_hand, others = [], []
+    by_hand, others = list[Specimen](), list[Specimen]()
     for s in study.specimens:
         if s.photo and not (s.excluded or s.floating) and len(s.landmarks) == k:
             if len(by_hand) == MOST_EXAMPLES:
@@ -116,18 +117,7 @@ def with_suggestion(specimen: Specimen, found: "Suggestion", scheme: Scheme) -> 
 
 def taken_on_photo(study: Study, specimen: Specimen) -> list[Array]:
     """The centres of the other specimens that are digitized on the same photo."""
-    row = study.rows[specimen.id]
-    # Specimens on one photo stand together, unless the study was sorted.
-    near = (
-        study.specimens
-        if len(study.specimens) < 2000
-        else study.specimens[max(row - 200, 0) : row + 200]
-    )
-    others = (
-        s
-        for s in near
-        if s.stamp == specimen.stamp and s.photo == specimen.photo and s.id != specimen.id
-    )
+    others = neighbours_on_photo(study, specimen)
     return [np.nanmean(s.landmarks, axis=0) for s in others if s.placed.sum() >= 3]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class Table:
     title: str
     header: Sequence[str]
     #: Text and numbers. NaN is an empty cell.
-    rows: Sequence[Sequence[object]]
+    rows: Sequence[Sequence[Any]]
     #: The specimen that each row stands for, if it does.
     ids: Sequence[int] = ()
 

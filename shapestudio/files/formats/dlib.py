@@ -29,7 +29,7 @@ def read(path: Path, text: str, up: bool | None) -> Study:
     if not names:
         raise no_landmarks(path)
     check_size(len(root.findall(".//box")), len(names))
-    places, specimens = {name: row for row, name in enumerate(names)}, []
+    places, specimens = {name: row for row, name in enumerate(names)}, list[Specimen]()
     for image in root.iter("image"):
         photo = located(image.get("file", ""), path.parent) if image.get("file") else None
         for box in image.iter("box"):

@@ -72,7 +72,8 @@ def contact_sheet(window: "Window", trouble: str = "") -> None:
     text = f"{counted(len(traced), 'outline')}, the doubtful first ({doubtful:,}). Double-click one to correct it.{trouble}"
     form = Form(window, "Contact sheet", None, text, (sheet, 1))
     form.resize(window.size() * 0.86)
-    sheet.activated.connect(lambda: (form.accept(), window.run("digitize.use:outline")))
+    sheet.activated.connect(form.accept)
+    sheet.activated.connect(lambda: window.run("digitize.use:outline"))
     sheet.setFocus()
 
 

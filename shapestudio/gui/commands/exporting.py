@@ -36,7 +36,8 @@ def export_data(window: "Window") -> None:
         form.ok.setEnabled(False)
         checking.start(
             lambda: exports.losses(study, target) if raw else "",
-            lambda text: (loss.setText(text), form.ok.setEnabled(True)),
+            loss.setText,
+            on_finish=lambda: form.ok.setEnabled(True),
         )
 
     def write() -> None:

@@ -1,6 +1,7 @@
 """Keeping work safe: naming a study, backups, packing, and its photos."""
 
 import shutil
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QListWidget
@@ -61,9 +62,14 @@ def restore(window: "Window") -> None:
 
     def load() -> None:
         path, now, revision = paths[choices.currentRow()], session.study, session.store.revision
-        window.task("Restoring", ()).start(
-            lambda: (store.load(path), backups.back_up(session.path, now, revision))[0], take
-        )
+
+        def work() -> Study:
+            old = store.load(path)
+            with suppress(ShapeStudioError):  # Undo still brings the present state back.
+                backups.back_up(session.path, now, revision)
+            return old
+
+        window.task("Restoring", ()).start(work, take)
 
     text = "The study goes back to how it was at that time. This can be undone."
     dialogs.Form(window, "Restore a backup", load, text, choices, verb="Restore")

@@ -1,5 +1,6 @@
 """Giving specimens their labels."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,7 +67,7 @@ def join_table(window: "Window", path: Path | None = None) -> None:
     kinds = f"Tables ({' '.join(f'*{suffix}' for suffix in TABLES)})"
     for chosen in [path] if path else dialogs.ask_files(window, "A table of labels", kinds)[:1]:
         window.task("Reading", ()).start(
-            lambda chosen=chosen: read_labels(chosen),  # type: ignore[misc]
+            partial(read_labels, chosen),
             lambda table: _apply_to_all(
                 window, "Join Labels", lambda study: labels.join_labels(study, *table)
             ),

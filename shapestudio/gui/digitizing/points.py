@@ -80,18 +80,15 @@ class PointTool(Tool):
         self._held: int | None = None
         self._held_at: Array | None = None
         self._checking = Task(self.session.workers)
-        self.list = QTreeWidget(
-            columnCount=2, headerHidden=True, rootIsDecorated=False, uniformRowHeights=True
-        )
+        self.list = QTreeWidget(columnCount=2)
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("Landmarks")
         self.list.setColumnWidth(0, 128)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.currentItemChanged.connect(
-            lambda item: item and self.arm(self.list.indexOfTopLevelItem(item))
-        )
-        self.list.itemClicked.connect(
-            lambda item: (self.arm(self.list.indexOfTopLevelItem(item)), desk.setFocus())
-        )
+        self.list.currentItemChanged.connect(self._arm_item)
+        self.list.itemClicked.connect(self._arm_item)
+        self.list.itemClicked.connect(lambda: desk.setFocus())
         self.note, self.trust, self.guide = (
             label(role="muted", wrap=True),
             label(role="muted", wrap=True),
@@ -113,7 +110,7 @@ class PointTool(Tool):
                 self.trust,
             )
         )
-        self.session.suggesting.measured.connect(desk.redraw)
+        self.session.suggesting.measured.connect(lambda: desk.redraw())
 
     @property
     def focus(self) -> int | None:
@@ -160,6 +157,10 @@ class PointTool(Tool):
             )
         self._seen, self.active = specimen, self.active if (self.active or 0) < k else None
         self.proposals.follow()
+
+    def _arm_item(self, item: QTreeWidgetItem | None) -> None:
+        if item:
+            self.arm(self.list.indexOfTopLevelItem(item))
 
     def arm(self, index: int) -> None:
         self.armed = self.active = index

@@ -33,7 +33,11 @@ def _under(figure: Figure, *marks: Mark) -> Figure:
 
 def _trend(points: Array) -> Lines:
     ends = np.array([points[:, 0].min(), points[:, 0].max()])
-    return Lines(np.column_stack([ends, np.polyval(np.polyfit(*points.T, 1), ends)]), "muted", 1.4)
+    return Lines(
+        np.column_stack([ends, np.polyval(np.polyfit(points[:, 0], points[:, 1], 1), ends)]),
+        "muted",
+        1.4,
+    )
 
 
 def outlier_figure(space: Morphospace, finding: Finding) -> Figure:

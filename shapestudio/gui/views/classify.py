@@ -29,7 +29,6 @@ from shapestudio.gui.widgets import (
     columns_or,
     holding,
     label,
-    row,
     split,
     squeezable,
 )
@@ -118,14 +117,12 @@ class Classify(Workspace):
         top = split("classify-top", (self.table, 3), (self.confusion, 2))
         bottom = split("classify-bottom", (self.map, 3), (side, 2))
         self.lay_out(
-            split("classify", (top, 5), (bottom, 6), down=True),
+            split("classify", (top, 1), (bottom, 1), down=True),
             "Hold out",
             self.individual,
             self.folds,
+            last=[self.with_suggester, self.predictions_button, self.export_button],
         )
-        self.layout().itemAt(0).layout().addLayout(
-            row(self.with_suggester, self.predictions_button, self.export_button)
-        )  # type: ignore[union-attr]
         self.setFocusProxy(self.table.view)
         session.selection.current_changed.connect(self._show_current)
         self._cell_open = False
@@ -197,9 +194,13 @@ class Classify(Workspace):
 
         self._validating.start(
             work,
-            lambda found: (self.results.update([found]), self._show_results()),
+            self._take_result,
             on_finish=self._show_results,
         )
+        self._show_results()
+
+    def _take_result(self, found: tuple[str, Validation | str]) -> None:
+        self.results.update([found])
         self._show_results()
 
     def _show_results(self) -> None:

@@ -6,15 +6,13 @@ import numpy as np
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import (
     QGridLayout,
-    QMenu,
     QStackedWidget,
-    QToolButton,
     QWidget,
-    QWidgetAction,
 )
 
 from shapestudio.gui.digitizing.canvas import WHITE, Loupe, ring_of, specimen_marks
 from shapestudio.gui.digitizing.curves import CurveTool
+from shapestudio.gui.digitizing.display import DisplayButton
 from shapestudio.gui.digitizing.outlines import OutlineTool
 from shapestudio.gui.digitizing.photos import Photo, Photos
 from shapestudio.gui.digitizing.points import PointTool
@@ -24,17 +22,16 @@ from shapestudio.gui.figures.marks import Dots, Lines, Mark, bounds
 from shapestudio.gui.session import Session
 from shapestudio.gui.views.specimen_rows import blind
 from shapestudio.gui.widgets import (
+    ActionButton,
     Notice,
-    check,
     column,
     holding,
     label,
     row,
-    slider,
     squeezable,
-    tool_button,
 )
 from shapestudio.study import edits
+from shapestudio.study.linking import neighbours_on_photo
 from shapestudio.study.values import Specimen
 
 
@@ -72,12 +69,13 @@ class Digitize(QWidget):
         desk.tool, desk.redraw, desk.on_enter = self.points, self.redraw, self._accept_and_go_on
         commands["digitize.use:points"].setChecked(True)
         self.points.proposals.enabled = commands["digitize.switch_suggestions"].isChecked()
-        tools = (tool_button(commands[f"digitize.use:{name}"]) for name in self.tools)
+        self.display = DisplayButton(desk, commands["digitize.redraw"])
+        tools = (ActionButton(commands[f"digitize.use:{name}"]) for name in self.tools)
         small = (
-            tool_button(commands[id], False)
+            ActionButton(commands[id], False)
             for id in ("editing.mirror", "digitize.fit", "editing.step:-1", "editing.step:1")
         )
-        bar = row(*tools, "  ", (self.name, 1), self._display_button(), *small, spacing=2)
+        bar = row(*tools, "  ", (self.name, 1), self.display, *small, spacing=2)
         side = holding(
             column(row(Loupe(desk), self.points.guide), (self._panels, 1), margin=8), card=True
         )
@@ -93,48 +91,6 @@ class Digitize(QWidget):
         self.setFocusProxy(desk)
         for signal in (session.changed, session.selection.current_changed, self.photos.arrived):
             signal.connect(self._follow)
-
-    def _display_button(self) -> QToolButton:
-        def retone() -> None:
-            self.desk.set_tones(
-                self.brightness.value() / 50, self.contrast.value() / 50, self.inverted.isChecked()
-            )
-
-        self.brightness, self.contrast = (
-            slider("Brightness", -50, 50, retone),
-            slider("Contrast", -50, 50, retone),
-        )
-        self.inverted = check("Invert", retone)
-        made, menu = (
-            QToolButton(text="Display", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup),
-            QMenu(self),
-        )
-        holder = QWidgetAction(menu)
-        holder.setDefaultWidget(
-            holding(
-                column(
-                    "Brightness",
-                    self.brightness,
-                    "Contrast",
-                    self.contrast,
-                    self.inverted,
-                    margin=10,
-                )
-            )
-        )
-        menu.addAction(holder)
-        menu.addAction(
-            "Reset",
-            lambda: (
-                self.inverted.setChecked(False),
-                self.brightness.setValue(0),
-                self.contrast.setValue(0),
-                retone(),
-            ),
-        )
-        menu.addAction(self._commands["digitize.redraw"])
-        made.setMenu(menu)
-        return made
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()
@@ -173,18 +129,8 @@ class Digitize(QWidget):
             desk.show_photo(photo)
             self._frame(specimen, photo)
             desk.look(np.mean(desk.box.viewRange(), axis=1) if desk.cursor_at is None else None)
-            shared = (
-                []
-                if blind(specimen, study.scheme) or not photo
-                else [
-                    s
-                    for s in study.specimens
-                    if s.photo is not None
-                    and s.photo.name == specimen.photo.name
-                    and s.photo == specimen.photo
-                ]
-            )  # type: ignore[union-attr]
-            self._sharing = [s.id for s in shared if s.id != specimen.id and s.repeat_of is None]
+            shared = neighbours_on_photo(study, specimen) if photo else []
+            self._sharing = [] if blind(specimen, study.scheme) else [s.id for s in shared]
         if now[:1] != before[:1]:
             self.notice.hide()
             desk.tool.begin()

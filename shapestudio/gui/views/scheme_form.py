@@ -1,8 +1,9 @@
 """The dialog that edits the landmark scheme."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -27,7 +28,8 @@ class _Rows(QTableWidget):
     """Editable rows that remember which row of the study's scheme each one was."""
 
     def __init__(self, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-        super().__init__(0, len(header), tabKeyNavigation=False)
+        super().__init__(0, len(header))
+        self.setTabKeyNavigation(False)
         self.setHorizontalHeaderLabels(list(header))
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().setDefaultSectionSize(24)
@@ -76,9 +78,9 @@ class SchemeForm(dialogs.Form):
         self.landmarks.setAccessibleName("Landmarks")
         self.curves.setAccessibleName("Curves")
         self.up, self.down = (
-            IconButton(name, f"Move {name}", lambda by=by: self._rearrange("move", by))
+            IconButton(name, f"Move {name}", partial(self._rearrange, "move", by))
             for name, by in (("up", -1), ("down", 1))
-        )  # type: ignore[misc]
+        )
         self.add, self.remove = (
             button("Add", lambda: self._rearrange("add")),
             button("Remove", lambda: self._rearrange("remove")),
@@ -100,12 +102,12 @@ class SchemeForm(dialogs.Form):
         )
         for text, act in (("Load…", self._load), ("Save to a file…", self._save)):
             self.buttons.addButton(
-                button(text, lambda act=act: self._guarded(act)), self.buttons.ButtonRole.ResetRole
-            )  # type: ignore[misc]
+                button(text, partial(self._guarded, act)), self.buttons.ButtonRole.ResetRole
+            )
         self.landmarks.setFocus(Qt.FocusReason.OtherFocusReason)
         self.resize(620, 640)
 
-    def _guarded(self, act: Any) -> None:
+    def _guarded(self, act: Callable[[], None]) -> None:
         try:
             act()
         except ShapeStudioError as error:
@@ -193,9 +195,9 @@ class SchemeForm(dialogs.Form):
             scheme, session = load_scheme(path), self._session
             session.apply(
                 "Load Scheme",
-                lambda study, new=scheme: schemes.adopt_scheme(study, new),
+                partial(schemes.adopt_scheme, scheme=scheme),
                 len(session.study.specimens),
-            )  # type: ignore[misc]
+            )
             self.reject()
 
     def _save(self) -> None:

@@ -31,7 +31,9 @@ class _View(QTableView):
     """Draws the shared selection, and has none of its own, which would be slow at this size."""
 
     def __init__(self, rows: Rows) -> None:
-        super().__init__(showGrid=False, mouseTracking=True, tabKeyNavigation=False)
+        super().__init__(showGrid=False)
+        self.setMouseTracking(True)
+        self.setTabKeyNavigation(False)
         self.rows, self.selection, self._anchor = rows, rows.session.selection, 0
         self.setAccessibleName("Specimens")
         self.setModel(rows)

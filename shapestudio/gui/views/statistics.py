@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QAction
@@ -63,10 +64,7 @@ class Statistics(Workspace):
             Choice(name, {}, self.refresh) for name in ("Groups", "Individual", "Side", "Repeats")
         )
         self.harmonics = spin("Harmonics", 2, 200, 20, self.refresh)
-        self.open_photo = button(
-            "Open its photo",
-            lambda: self.space and session.selection.open(int(self.space.sample.ids[self._row()])),
-        )
+        self.open_photo = button("Open its photo", session.selection.opened.emit)
         self.analyses = {
             "Outliers": _Analysis(
                 findings.find_outliers,
@@ -169,9 +167,7 @@ class Statistics(Workspace):
         for sign, text in (("+", "Add"), ("*", "Cross with"), ("/", "Nest in the last term")):
             menu = self._terms.addMenu(text)
             for name in names:
-                menu.addAction(
-                    name.replace("&", "&&"), lambda sign=sign, name=name: self._add_term(sign, name)
-                )
+                menu.addAction(name.replace("&", "&&"), partial(self._add_term, sign, name))
 
     def _add_term(self, sign: str, name: str) -> None:
         self.formula.setText(
@@ -253,13 +249,10 @@ class Statistics(Workspace):
         else:
             self._show_change()
 
-    def _row(self) -> int:
-        assert self.space
-        return row_of(self.space, self.session.selection.current)
-
     def _show_detail(self) -> None:
         if self.space and self.finding and self.showing == "Outliers":
-            self.detail.show_figure(figures.fault_figure(self.space, self.finding, self._row()))
+            row_shown = row_of(self.space, self.session.selection.current)
+            self.detail.show_figure(figures.fault_figure(self.space, self.finding, row_shown))
         elif self.space and self.finding and self.showing == "Fourier":
             self.detail.show_figure(
                 figures.reconstruction_figure(

@@ -71,7 +71,7 @@ class _Rows(QAbstractTableModel):
         if 0 <= column < len(self.table.header):
             self.order.sort(
                 key=lambda n: rows[n][column], reverse=order == Qt.SortOrder.DescendingOrder
-            )  # type: ignore[arg-type, return-value]
+            )
         self.endResetModel()
 
 

@@ -1,6 +1,6 @@
 """What the analysis workspaces share: following the study, and saying what they still need."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from PySide6.QtCore import Qt
@@ -126,9 +126,9 @@ class Workspace(QWidget):
         self._seen: Study | None = None
         session.changed.connect(self._follow)
 
-    def lay_out(self, content: QWidget, *controls: Part) -> None:
+    def lay_out(self, content: QWidget, *controls: Part, last: Sequence[Part] = ()) -> None:
         self.pages.addWidget(content)
-        self.setLayout(column(row(self.data, *controls, (self.summary, 1)), (self.pages, 1)))
+        self.setLayout(column(row(self.data, *controls, (self.summary, 1), *last), (self.pages, 1)))
 
     def refresh(self) -> None:
         raise NotImplementedError

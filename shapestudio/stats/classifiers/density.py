@@ -83,7 +83,7 @@ class DensityClassifier(ShapeClassifier):
             slope = np.maximum(self._terms(rho, log_volume, base) - flat, FLOOR / 1e4)
             counts = np.maximum(np.add.reduceat(~own, self.bounds_[:-1], axis=1, dtype=int), 1)
             scores.append([self._by_class(flat + times * slope, rho, counts) for times in grid])
-        held = np.concatenate(scores, axis=1)
+        held: Array = np.concatenate(scores, axis=1)
         best = best_candidate(held, training.codes[probes])
         self.powers_ = base * grid[best]
         return HeldOut(probes, held[best])

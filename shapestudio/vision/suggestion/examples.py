@@ -46,7 +46,9 @@ def example_of(photo: Array, landmarks: ArrayLike, mirrored: bool = False, key: 
     centre = complex(np.nanmean(points))
     if not (0 <= centre.real <= pyramid.size.real and 0 <= centre.imag <= pyramid.size.imag):
         raise ShapeStudioError("The landmarks lie outside their photo. Check which way y points.")
-    pyramid.keep_only(centre, np.nanmax(abs(points - centre)) + 0.35 * length, length / LEVELS[-1])
+    pyramid.keep_only(
+        centre, float(np.nanmax(abs(points - centre))) + 0.35 * length, length / LEVELS[-1]
+    )
     return Example(pyramid, points, mirrored, key)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import map_coordinates
 
 from shapestudio.errors import ShapeStudioError
+from shapestudio.parallel import one_core
 from shapestudio.progress import checkpoint
 from shapestudio.shape.preshapes import Array, squared, to_complex, to_points
 from shapestudio.vision.suggestion import patches, poses
@@ -92,13 +93,14 @@ class LandmarkSuggester:
             raise ShapeStudioError("Give one set of landmarks for each photo.")
         return self.learn(examples)
 
+    @one_core()
     def learn(self, examples: Sequence[Example]) -> Self:
         """`fit` from examples. Those that an earlier suggester has seen cost almost nothing."""
         if len({len(example.points) for example in examples}) != 1:
             raise ShapeStudioError("Give at least one example, and the same landmarks on each.")
         reference = reference_shape(examples[:5])
         placings = [placing(reference, example) for example in examples]
-        known = np.isfinite([example.points for example in examples])
+        known: Any = np.isfinite([example.points for example in examples])
         shapes = np.array([shape for _, shape in placings])
         cores: Any = 0
         views: Any = 0
@@ -135,6 +137,7 @@ class LandmarkSuggester:
         """Workers get the state alone."""
         return (self.from_state, (self.state(),)) if hasattr(self, "mean_") else (type(self), ())
 
+    @one_core()
     def suggest(
         self,
         image: Array | Pyramid,
@@ -288,8 +291,10 @@ class LandmarkSuggester:
         # The examples' agreement with each other shows how well a true specimen can match.
         count = len(self.factors_)
         alike = np.sqrt(np.sum(self.cores_**2 * patches.window(), axis=(1, 3, 4)))[:, self.seen_]
-        presence = (overall / (alike.mean() * (count / (count + 1)) ** 0.7 + 1e-6) - 0.4) / 0.2
-        return np.clip(presence, 0.6 if pointed_out else 0.02, 1) / (1 + np.exp(risk))
+        presence = (overall / (alike.mean() * (count / (count + 1)) ** 0.7 + 1e-6) - 0.45) / 0.18
+        chances = np.clip(presence, 0.6 if pointed_out else 0.02, 1) / (1 + np.exp(risk))
+        # Where most points are doubtful, the few that match well may do so by chance.
+        return chances * min(1, 2.5 * chances.mean())
 
 
 _STORED = (

@@ -1,0 +1,122 @@
+"""Importing, exporting and not losing work, through the window."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from PySide6.QtWidgets import QLabel, QTextBrowser
+
+import shapestudio as ss
+from shapestudio.files.store import Store
+from shapestudio.gui.actions import ACTIONS
+from shapestudio.gui.faults import report_faults
+from shapestudio.study import labels
+
+
+def test_a_tps_file_with_wrong_paths_is_previewed_linked_and_handed_back(driver, example, tmp_path):
+    original, tps = ss.read(example), tmp_path / "a" / "b" / "theirs.tps"
+    ss.write(
+        original.but(
+            specimens=tuple(s.but(labels={}, unit="") for s in original.specimens),
+            scheme=ss.Scheme.numbered(10),
+        ),
+        tps,
+    )
+    tps.write_text(re.sub("IMAGE=.*/", r"IMAGE=C:\\work\\", tps.read_text()))
+    driver.drop(tps)
+    assert "Not found: 60 photos" in driver.form.summary.text() and driver.window.bench is None
+    driver.confirm()
+    driver.press("Find photos…", example.parent)
+    np.testing.assert_allclose(driver.current.landmarks, original.specimens[0].landmarks)
+    assert driver.desk.photo
+    (tmp_path / "labels.csv").write_text("photo;site\nleaf_01;hill\nleaf_99;bog\n")
+    driver.drop(tmp_path / "labels.csv")
+    assert driver.current.labels == {"site": "hill"} and "leaf_99" in driver.message
+    driver.key("Ctrl+E")
+    assert any("does not keep labels" in text.text() for text in driver.form.findChildren(QLabel))
+    driver.confirm(tmp_path / "back.tps")
+    numbers = [re.sub("IMAGE=.*", "", path.read_text()) for path in (tps, tmp_path / "back.tps")]
+    assert numbers[0] == numbers[1]
+
+
+def test_when_saving_fails_the_work_can_be_saved_elsewhere(driver, example, tmp_path):
+    driver.drop(example)
+    driver.session.store._db.execute("PRAGMA query_only = 1")
+    driver.key("X")
+    assert "kept in memory" in driver.message and driver.current.excluded
+    driver.window.close()
+    assert driver.window.isVisible()
+    driver.form.reject()
+    driver.focus()
+    driver.press("Save As…", tmp_path / "safe.shapes")
+    driver.key("M")
+    first = ss.read(tmp_path / "safe.shapes").specimens[0]
+    assert first.excluded and first.mirrored and first.photo.exists()
+    driver.key("Ctrl+Z", "Ctrl+Z")
+    assert not ss.read(tmp_path / "safe.shapes").specimens[0].excluded
+
+
+def test_a_change_by_another_writer_is_kept_and_told(driver, example):
+    driver.drop(example)
+    driver.key("M")
+    with Store(example) as other:
+        other.update(lambda study: labels.set_label(study, [1], "site", "theirs"))
+    driver.key("Ctrl+Z")
+    assert "changed elsewhere" in driver.message
+    driver.key("X")
+    first = ss.read(example).specimens[0]
+    assert first.excluded and first.labels["site"] == "theirs"
+
+
+def test_a_backup_is_restored(driver, example):
+    driver.drop(example)
+    driver.key("Ctrl+A", "Ctrl+Del")
+    assert not ss.read(example).specimens
+    driver.menu("keeping.restore")
+    driver.confirm()
+    assert len(ss.read(example).specimens) == 60 and driver.desk.photo
+
+
+def test_bad_photos_are_named_and_their_points_kept(driver, example):
+    first, second, third = (specimen.photo for specimen in ss.read(example).specimens[:3])
+    first.write_bytes(first.read_bytes()[:5000])
+    second.unlink()
+    Image.open(third).transpose(Image.Transpose.ROTATE_90).save(third)
+    driver.drop(example)
+    for words in ("truncated", "missing", "rotated"):
+        assert words in driver.digitize.trouble.text.text() and driver.current.placed.all()
+        driver.key("N")
+    assert len(driver.workspace("shapes").scores.figure.ids) == 54
+
+
+def test_a_pack_opens_and_another_study_merges(driver, example, tmp_path):
+    driver.drop(example)
+    driver.menu("keeping.pack", tmp_path / "sent.zip")
+    driver.drop(tmp_path / "sent.zip")
+    assert driver.current.photo.parent == tmp_path / "sent" / "photos"
+    driver.drop(shutil.copy(example, example.with_name("theirs.shapes")))
+    assert len(driver.study.specimens) == 120
+
+
+def test_an_unexpected_exception_is_logged_and_the_study_goes_on(driver, example, monkeypatch):
+    driver.drop(example)
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    report_faults(driver.window)
+    driver.window.task("Failing").start(lambda: 1 / 0)
+    driver.settle()
+    log = Path(driver.form.findChild(QLabel).text().rpartition("are in ")[2])
+    assert "ZeroDivisionError" in log.read_text()
+    driver.confirm()
+    driver.key("X")
+    assert ss.read(example).specimens[0].excluded
+
+
+def test_the_shortcut_sheet_lists_every_key_once(driver):
+    keys = [key for action in ACTIONS.values() for key in action.keys.split(", ") if key]
+    assert len(keys) == len(set(keys))
+    driver.key("F1")
+    sheet = driver.form.findChild(QTextBrowser).toPlainText()
+    assert all(action.keys in sheet for action in ACTIONS.values())
