@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -29,6 +29,7 @@ class Form(QDialog):
         *parts: Part | tuple[Part, int],
         fields: Mapping[str, QWidget] | None = None,
         verb: str = "OK",
+        size: QSize | None = None,
     ) -> None:
         super().__init__(parent.window())
         self.setWindowTitle(title)
@@ -51,6 +52,8 @@ class Form(QDialog):
         shown = (label(part, wrap=True) if isinstance(part, str) else part for part in parts)
         self.setLayout(column(*shown, form, self.problem, self.buttons, margin=14, spacing=10))
         next(iter((fields or {}).values()), self.ok).setFocus()
+        if size:
+            self.resize(size.boundedTo(parent.window().size() * 0.92))
         self.open()
 
     def complain(self, error: Exception) -> None:

@@ -129,7 +129,7 @@ def _classifiers(space: Morphospace) -> Section:
 
 def _density(space: Morphospace) -> Section:
     (panel,) = panels(space, "eigenshape")
-    drawn = densities.draw_density(space, panel, panel.radius)
+    drawn = densities.draw_density(space, panel)
     return Section(
         "Density",
         ["The shapes, projected onto the sphere that the mean and the second eigenshape span."],

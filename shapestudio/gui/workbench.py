@@ -29,6 +29,8 @@ class Workbench(QWidget):
         self.workspaces: dict[str, QWidget] = {"digitize": self.digitize}
         self._stack, self._loading = QStackedWidget(), Task(session.workers, "Loading")
         self._stack.addWidget(self.digitize)
+        # No workspace may push the window past a small screen.
+        self._stack.setMinimumSize(640, 420)
         self.tabs = {name: ActionButton(commands[f"viewing.show:{name}"]) for name in WORKSPACES}
         for tab in self.tabs.values():
             tab.setProperty("tab", True)

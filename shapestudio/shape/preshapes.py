@@ -79,12 +79,19 @@ def centred(z: Array) -> Array:
 
 def unit_shapes(shapes: Array) -> Array:
     """Complex ``(n, k)``, centred and of size one: preshapes that can still be drawn."""
-    return normalised(centred(to_complex(shapes)))
+    z = centred(to_complex(shapes))
+    z *= 1 / (_lengths(z)[..., None] + 1e-150)
+    return z
+
+
+def _lengths(z: Array) -> Array:
+    """Each row's length, in one pass and with no copy."""
+    return np.sqrt(np.einsum("...i,...i->...", z.view(float), z.view(float)))
 
 
 def centroid_sizes(shapes: Array) -> Array:
     """The root of the summed squared distances from the centroid."""
-    return np.sqrt(squared(centred(to_complex(shapes))).sum(axis=-1))
+    return _lengths(centred(to_complex(shapes)))
 
 
 def rotated_onto(z: Array, target: Array) -> Array:

@@ -70,11 +70,12 @@ def align(
     # Sliders name points, so whoever gives them says that the points correspond.
     z = corresponding(points, closed if sliders is None else bool(closed))
     mean = mean_shape(z)
-    z = rotated_onto(z, mean)
+    z = np.ascontiguousarray(rotated_onto(z, mean))
     if sliders is not None and np.size(sliders):
         z, mean = slide(z, mean, sliders, slide_by, superimpose)
     cosines = (z @ mean.conj()).real
-    sines = np.sqrt(squared(z - cosines[:, None] * mean).sum(axis=1))
+    apart = (z - cosines[:, None] * mean).view(float)
+    sines = np.sqrt(np.einsum("ij,ij->i", apart, apart))
     distances = np.arctan2(sines, cosines)
     return Alignment(to_points(z), to_points(mean), centroid_sizes(points), distances)
 

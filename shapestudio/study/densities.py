@@ -1,7 +1,7 @@
 """A study's shapes on spheres, and how typical each specimen is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,8 +28,22 @@ class Panel:
     sphere: Sphere
     #: The landmarks that the sphere's shapes are made of; empty for all.
     points: Sequence[int]
-    #: The cross-validated radius.
+    #: The cross-validated radius of all the specimens.
     radius: float
+    kernel: str
+    _radii: dict[bytes, float] = field(default_factory=dict)
+
+    def radius_of(self, rows: Array) -> float:
+        """The cross-validated radius of some of the specimens, if they are enough to choose one."""
+        if not 5 <= len(rows) < len(self.sphere.points):
+            return self.radius
+        if (key := rows.tobytes()) not in self._radii:
+            self._radii[key] = _radius(self.sphere, rows, self.kernel)
+        return self._radii[key]
+
+
+def _radius(sphere: Sphere, rows: Array | slice, kernel: str) -> float:
+    return float(KernelDensity(sphere.space, kernel=kernel).fit(sphere.points[rows]).radius_)
 
 
 def proposed_points(space: Morphospace, kind: str) -> list[int]:
@@ -74,7 +88,8 @@ def panels(
             title,
             sphere,
             used,
-            float(KernelDensity(sphere.space, kernel=kernel).fit(sphere.points).radius_),
+            _radius(sphere, slice(None), kernel),
+            kernel,
         )
         for title, sphere, used in made
     ]

@@ -129,10 +129,11 @@ def find_groups(space: Morphospace, column: str) -> Finding:
     pairs, spread = anova.pairwise_tests(found, labels), anova.disparity(found, labels)
     means = {name: space.alignment.shapes[keep][labels == name].mean(axis=0) for name in spread}
     differing = sum(pair.adjusted < 0.05 for pair in pairs)
-    sentence = (
-        f"{differing} of {counted(len(pairs), 'pair')} of groups differ in mean shape, at p < 0.05 "
-        f"after Holm's correction; {max(spread, key=spread.__getitem__)} varies most."
-    )
+    sentence = f"{differing} of {len(pairs)} pairs of groups differ in mean shape, at p < 0.05 after Holm's correction"
+    if len(pairs) == 1:
+        verdict = "differ" if differing else "do not clearly differ"
+        sentence = f"{listed(list(spread))} {verdict} in mean shape ({_p(pairs[0].p)})"
+    sentence += f"; {max(spread, key=spread.__getitem__)} varies most."
     tests = [[p.first, p.second, p.distance, p.p, p.adjusted] for p in pairs]
     variances = [[name, int(np.sum(labels == name)), value] for name, value in spread.items()]
     tables = [
@@ -270,7 +271,7 @@ def find_fourier(space: Morphospace, harmonics: int = 20) -> Finding:
     needed = min(int(np.searchsorted(beyond, 0.99)) + 2, harmonics)
     sentence = f"{needed} of {harmonics} harmonics hold 99% of the power that lies beyond the first ellipse."
     header = ["Specimen", *(f"{letter}{n + 1}" for n in range(harmonics) for letter in "ABCD")]
-    values = found.coefficients.reshape(len(sample.names), -1).tolist()
+    values = (found.coefficients.reshape(len(sample.names), -1).round(12) + 0.0).tolist()
     rows = [[name, *row] for name, row in zip(sample.names, values, strict=True)]
     return Finding(
         sentence, [Table("Coefficients", header, rows, sample.ids.tolist())], (found, sample)

@@ -51,6 +51,9 @@ class Morphospace:
         return {code: np.flatnonzero(self.codes == code) for code in present}
 
     def class_eigenshapes(self, code: int) -> Eigenshapes:
+        """Outlines of one class match their start points to their own mean, which is sharper."""
+        if self.sample.closed and not self.steps:
+            return eigenshapes(self.sample.shapes[self.codes == code], closed=True)
         return eigenshapes(self.alignment.shapes[self.codes == code], closed=False)
 
     def sizes(self) -> tuple[Array, str]:

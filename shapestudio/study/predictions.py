@@ -7,7 +7,7 @@ import numpy as np
 
 from shapestudio.errors import ShapeStudioError, SpecimenError, listed
 from shapestudio.shape.preshapes import Array, collapsed
-from shapestudio.study.batches import Batch
+from shapestudio.study.batches import Batch, every
 from shapestudio.study.models import Lesson, Model
 from shapestudio.study.outlining import with_outline
 from shapestudio.study.samples import listed_outline, outline_of, points_of
@@ -31,6 +31,9 @@ class Prediction:
     note: str = ""
 
 
+_Prepared = tuple[Prediction, Array | None]
+
+
 def in_model_order(model: Model, study: Study) -> Study:
     """The study with its landmarks in the model's order, or an error if they are others."""
     if model.use == "outlines" or not (model.scheme.landmarks or model.scheme.curves):
@@ -51,9 +54,8 @@ def in_model_order(model: Model, study: Study) -> Study:
     return study.updated(s.but(landmarks=s.landmarks[:k], marks="") for s in fitting)
 
 
-def _shape(model: Model, specimen: Specimen) -> Array:
+def _shape(model: Model, count: int, specimen: Specimen) -> Array:
     """The model's input for one specimen, taken from its photo if it has no points."""
-    count = model.classifier.inputs_
     if model.use == "outlines":
         if specimen.outline is None and (specimen.photo or not listed_outline(specimen)):
             specimen = with_outline(specimen, model.recipe)
@@ -78,21 +80,34 @@ def _shape(model: Model, specimen: Specimen) -> Array:
     return shape * factor
 
 
+def _prepared(shared: tuple[Model, int], specimens: Sequence[Specimen]) -> list[_Prepared]:
+    """Each specimen's input, or a note on why it has none. This needs no classifier."""
+    prepared: list[_Prepared] = []
+    for specimen in specimens:
+        blank = Prediction(
+            specimen.id, specimen.name, specimen.photo.name if specimen.photo else ""
+        )
+        try:
+            prepared.append((blank, _shape(*shared, specimen)))
+        except ShapeStudioError as error:
+            prepared.append((replace(blank, note=str(error)), None))
+    return prepared
+
+
 def predict_specimens(model: Model, specimens: Sequence[Specimen]) -> list[Prediction]:
     """One prediction for each specimen, whose landmarks are in the model's order."""
-    results = [Prediction(s.id, s.name, s.photo.name if s.photo else "") for s in specimens]
-    shapes: dict[int, Array] = {}
+    return _classified(model, _prepared((model, model.classifier.inputs_), specimens))
+
+
+def _classified(model: Model, prepared: Sequence[_Prepared]) -> list[Prediction]:
+    results = [prediction for prediction, _ in prepared]
+    shapes = {row: shape for row, (_, shape) in enumerate(prepared) if shape is not None}
 
     def refuse(rows: Sequence[int], problem: str) -> None:
         for row in rows:
             results[row] = replace(results[row], note=problem[0].upper() + problem[1:])
             shapes.pop(row, None)
 
-    for row, specimen in enumerate(specimens):
-        try:
-            shapes[row] = _shape(model, specimen)
-        except ShapeStudioError as error:
-            refuse([row], str(error))
     while shapes:
         rows, stacked = list(shapes), np.array(list(shapes.values()))
         try:
@@ -118,7 +133,7 @@ def predict_with_neighbours(
     (found,) = predict_specimens(model, [specimen])
     if not found.label:
         return found, []
-    rows = model.classifier.nearest(_shape(model, specimen)[None], 7)[0]
+    rows = model.classifier.nearest(_shape(model, model.classifier.inputs_, specimen)[None], 7)[0]
     return found, [id for id in lesson.sample.ids[rows].tolist() if id != specimen.id][:6]
 
 
@@ -127,9 +142,12 @@ def predict_study(model: Model, study: Study, batch: Batch | None = None) -> Ite
     specimens = in_model_order(model, study).specimens
     outlines = model.use == "outlines"
     reads = any(s.photo and (s.outline is None if outlines else not s.annotated) for s in specimens)
-    if reads and (outlines or model.suggester):
-        return (batch or Batch()).run(predict_specimens, model, specimens)
-    return Batch(in_process=True, largest=2048).run(predict_specimens, model, specimens)
+    if not (reads and (outlines or model.suggester)):
+        batch = Batch(in_process=True, largest=512)
+    # Workers read the photos. The classifier, which can be large, stays here.
+    shared = replace(model, classifier=None), model.classifier.inputs_
+    prepared = (batch or Batch()).run(_prepared, shared, specimens)
+    return (found for some in every(0.5, prepared) for found in _classified(model, some))
 
 
 def prediction_header(model: Model) -> list[str]:

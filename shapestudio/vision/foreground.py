@@ -9,7 +9,7 @@ from skimage.color import rgb2lab
 from skimage.filters import threshold_otsu
 
 from shapestudio.shape.preshapes import Array
-from shapestudio.vision.photos import eight_bit
+from shapestudio.vision.photos import eight_bit, pixels_of
 
 #: The longest side at which objects are looked for in a photo, and in a mask.
 PHOTO_SIDE = 640
@@ -33,7 +33,7 @@ class Scene:
 
 def reduced(image: Array, step: int) -> Array:
     """Average blocks of step × step pixels."""
-    return image if step == 1 else np.asarray(Image.fromarray(image).reduce(step))
+    return image if step == 1 else pixels_of(Image.fromarray(image).reduce(step))
 
 
 def _border(image: Array) -> Array:
@@ -141,7 +141,12 @@ def _evidence(lab: Array) -> Array:
     extra = rival & ~filled(found)
     spills = np.sum(extra & rim) > 0.05 * extra.sum() and found[rim].mean() < extra[rim].mean() / 10
     alike = extra.sum() < 0.25 * rival.sum() and found[rim].mean() < 0.005
-    return _by_colour(lab, broad) if clear and (spills or alike) else smooth
+    # A shadow stands out less than its object does. What stands out as much is part of the object.
+    core = ndimage.binary_erosion(extra, iterations=2)
+    solid = core.sum() > 0.02 * found.sum() and np.median(smooth[core]) > 0.75 * np.median(
+        smooth[found]
+    )
+    return _by_colour(lab, broad) if clear and (spills or (alike and not solid)) else smooth
 
 
 def _by_colour(lab: Array, evidence: Array) -> Array:

@@ -71,11 +71,32 @@ def stamp_of(path: str | PathLike[str]) -> Stamp:
         return Stamp(*_shown_size(image), digest)
 
 
+def strips(image: Image.Image) -> Iterator[tuple[slice, Array]]:
+    """An image's pixels, a few rows at a time. Copying all at once would hold up other threads."""
+    step = max(1, 500_000 // image.width)
+    for top in range(0, image.height, step):
+        bottom = min(top + step, image.height)
+        whole = bottom - top == image.height
+        yield (
+            slice(top, bottom),
+            np.asarray(image if whole else image.crop((0, top, image.width, bottom))),
+        )
+
+
+def pixels_of(image: Image.Image) -> Array:
+    pixels: Array = np.empty(0)
+    for rows, strip in strips(image):
+        if not rows.start:
+            pixels = np.empty((image.height, *strip.shape[1:]), strip.dtype)
+        pixels[rows] = strip
+    return pixels
+
+
 def _plain(image: Image.Image) -> Image.Image:
     """Upright, and in grey, 16-bit grey, RGB or RGBA."""
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I") or image.mode == "F":
-        values = np.asarray(image)
+        values = pixels_of(image)
         if values.dtype.itemsize > 2:
             values = np.nan_to_num(values.astype(np.float32))
             values = (values - values.min()) * (65535 / (np.ptp(values) or 1))
@@ -90,7 +111,7 @@ def read_photo(path: str | PathLike[str]) -> Array:
     The type is uint8, or uint16 for deeper grey photos.
     """
     with _opened(path) as image:
-        return np.asarray(_plain(image))
+        return pixels_of(_plain(image))
 
 
 def read_reduced(path: str | PathLike[str], longest: int) -> Array:

@@ -155,6 +155,18 @@ def _is_ruler(mask: Array) -> bool:
     return bool(long > 2.5 * short and len(points) > 0.87 * short * long)
 
 
+def _without_trailers(mask: Array, border: Array) -> Array:
+    """Take off thin things that run along the photo's border, such as a leg or a table's edge."""
+    radius = 0.06 * np.sqrt(mask.sum())
+    core = ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1] > radius
+    if not core.any():
+        return mask
+    thin, count = ndimage.label(mask & (ndimage.distance_transform_edt(~core) > radius + 1))
+    trailing = np.bincount(thin[border], minlength=count + 1) > 2 * radius
+    trailing[0] = False
+    return mask & ~trailing[thin]
+
+
 def _traced(scene: Scene, found: _Object, recipe: Recipe, rival: float) -> Traced:
     pad = 2 if scene.colours is None else 6
     rows, columns = (
@@ -165,6 +177,10 @@ def _traced(scene: Scene, found: _Object, recipe: Recipe, rival: float) -> Trace
     top, left = found.box[0].start - rows.start, found.box[1].start - columns.start
     mask[top : top + found.mask.shape[0], left : left + found.mask.shape[1]] = found.mask
     origin = np.array([columns.start, rows.start]) * scene.step
+    if found.contact and scene.colours is not None:
+        inner = np.zeros(scene.evidence.shape, dtype=bool)
+        inner[1:-1, 1:-1] = True
+        mask = _without_trailers(mask, ~inner[rows, columns])
     if scene.colours is None:
         level = abs(scene.evidence[rows, columns] - 0.9 * recipe.threshold) + 1e-6
         field, step, faint = np.where(mask, level, -level), scene.step, 0.0
@@ -179,11 +195,12 @@ def _traced(scene: Scene, found: _Object, recipe: Recipe, rival: float) -> Trace
     doubts = {
         "it touches the border": min(0.9, 0.35 + 2 * found.contact) if found.contact else 0,
         "there is another object like it": min(0.8, 1.2 * rival),
-        "part of its edge is faint": min(1, 2.5 * faint),
+        "part of its edge is faint": faint / (faint + 0.35),
         "it is very small": float(np.clip(1.5 - np.sqrt(mask.sum()) / 20, 0, 1)),
     }
     cause = max(doubts, key=doubts.__getitem__)
-    return Traced(points, float(doubts[cause]), cause if doubts[cause] > 0.3 else "")
+    doubt = float(1 - np.prod(1 - np.array([*doubts.values()])))
+    return Traced(points, doubt, cause if doubts[cause] > 0.3 else "")
 
 
 def _edge_field(scene: Scene, box: _Box, mask: Array, threshold: float) -> tuple[Array, int, float]:

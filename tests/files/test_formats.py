@@ -221,8 +221,9 @@ def test_text_stays_text_in_spreadsheets(tmp_path):
 def test_ktch_reads_the_tps(tmp_path):
     from ktch.io import read_tps
 
-    ss.write(made.study_of(TRIANGLES * [1, -1], scale=0.5), tmp_path / "a.tps")
-    assert_allclose(np.asarray(read_tps(tmp_path / "a.tps")).reshape(2, 3, 2), TRIANGLES)
+    points = TRIANGLES * [1e-5, 1]
+    ss.write(made.study_of(points * [1, -1], scale=5e-6), tmp_path / "a.tps")
+    assert_allclose(np.asarray(read_tps(tmp_path / "a.tps")).reshape(2, 3, 2), points)
 
 
 def test_a_loss_is_said_first_and_a_source_is_not_replaced(tmp_path):

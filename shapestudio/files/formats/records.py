@@ -136,8 +136,12 @@ def with_links(study: Study, pairs: Sequence[Sequence[float]]) -> Study:
 
 
 def number_text(value: float) -> str:
-    """A coordinate without the last digits, which only hold the rounding of a flip."""
-    return f"{value + 0.0:.14g}"
+    """A coordinate without the last digits, which only hold the rounding of a flip.
+
+    It has no exponent, which some readers of these formats refuse.
+    """
+    text = f"{value + 0.0:.14g}"
+    return np.format_float_positional(float(text), trim="-") if "e" in text else text
 
 
 def point_lines(points: Array, missing: str = "") -> list[str]:

@@ -70,8 +70,7 @@ def contact_sheet(window: "Window", trouble: str = "") -> None:
     sheet.show_specimens([specimen.id for specimen in traced])
     doubtful = sum(bool(remark(specimen)[0]) for specimen in traced)
     text = f"{counted(len(traced), 'outline')}, the doubtful first ({doubtful:,}). Double-click one to correct it.{trouble}"
-    form = Form(window, "Contact sheet", None, text, (sheet, 1))
-    form.resize(window.size() * 0.86)
+    form = Form(window, "Contact sheet", None, text, (sheet, 1), size=window.size())
     sheet.activated.connect(form.accept)
     sheet.activated.connect(lambda: window.run("digitize.use:outline"))
     sheet.setFocus()

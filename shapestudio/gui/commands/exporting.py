@@ -127,7 +127,7 @@ def apply_model(window: "Window", path: Path | None = None) -> None:
             f" It was right for {card['accuracy']:.0%} in validation." if "accuracy" in card else ""
         )
         text = f"{paths[0].name} classified {len(values):,} of {counted(len(found), 'specimen')}; the others have a note.{accuracy}"
-        form = dialogs.Form(
+        dialogs.Form(
             window,
             "Predictions",
             lambda: session.apply(
@@ -136,8 +136,8 @@ def apply_model(window: "Window", path: Path | None = None) -> None:
             text,
             (view, 1),
             verb="Add as a Label Column",
+            size=window.size() * 0.7,
         )
-        form.resize(window.size() * 0.7)
 
     if paths:
         window.task("Classifying").start(work, show)

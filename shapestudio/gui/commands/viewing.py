@@ -3,6 +3,7 @@
 from html import escape
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QTextBrowser
 
 from shapestudio import __version__
@@ -46,7 +47,7 @@ def shortcuts(window: "Window") -> None:
     tables = [
         f"<h4>{title}</h4><table>"
         + "".join(
-            f"<tr><td width=230>{escape(text)}</td><td><b>{escape(keys)}</b></td></tr>"
+            f"<tr><td width=230>{escape(text)}</td><td width=190><b>{escape(keys)}</b></td></tr>"
             for text, keys in rows.items()
         )
         + "</table>"
@@ -56,7 +57,7 @@ def shortcuts(window: "Window") -> None:
     sheet.setHtml(
         f"<table cellpadding=8><tr><td>{''.join(tables[:5])}</td><td>{''.join(tables[5:])}</td></tr></table>"
     )
-    Form(window, "Keys and gestures", None, (sheet, 1)).resize(860, min(window.height() - 40, 820))
+    Form(window, "Keys and gestures", None, (sheet, 1), size=QSize(900, 860))
 
 
 def about(window: "Window") -> None:

@@ -29,7 +29,12 @@ EDGE, WHITE = "#101418", "#ffffff"
 
 
 def edged_dots(points: Array, colour: str, size: float = 7, hollow: bool = False) -> list[Mark]:
-    return [Dots(points, EDGE, size + 2.5, 0.85, hollow), Dots(points, colour, size, hollow=hollow)]
+    inner = [Dots(points, colour, size - 1.5, hollow=True)] if hollow else []
+    return [
+        Dots(points, EDGE, size + 2.5, 0.85, hollow),
+        Dots(points, colour, size, hollow=hollow),
+        *inner,
+    ]
 
 
 def edged_line(points: Array, colour: str, dashed: bool = False) -> list[Mark]:

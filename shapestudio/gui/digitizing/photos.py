@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QRectF, Qt, Signal
+import numpy as np
+from PIL import Image
+from PySide6.QtCore import QObject, QRectF, Signal
 from PySide6.QtGui import QImage, QPainter
 
 from shapestudio.errors import ShapeStudioError
 from shapestudio.gui.painting import image_of
 from shapestudio.gui.tasks import Task, Workers
 from shapestudio.shape.preshapes import Array
-from shapestudio.vision.photos import eight_bit, read_photo, stamp_of
+from shapestudio.vision.photos import eight_bit, read_photo, stamp_of, strips
 from shapestudio.vision.stamps import Stamp
 
 #: Neighbours are decoded ahead only while photos are smaller than this.
@@ -64,13 +66,28 @@ class Photo:
             )
 
 
+def _level(image: Image.Image) -> QImage:
+    made = QImage(
+        image.width, image.height, image_of(np.asarray(image.crop((0, 0, 1, 1)))).format()
+    )
+    lines = np.frombuffer(made.bits(), np.uint8).reshape(image.height, -1)
+    for rows, strip in strips(image):
+        part = image_of(strip)
+        lines[rows] = np.frombuffer(part.constBits(), np.uint8).reshape(len(strip), -1)
+    return made
+
+
 def decode(path: Path) -> Photo:
-    stamp, levels = stamp_of(path), [image_of(eight_bit(read_photo(path)))]
-    while (
-        max((last := levels[-1]).width(), last.height()) > 400
-        and min(last.width(), last.height()) > 2
-    ):
-        levels.append(last.scaled(last.size() / 2, mode=Qt.TransformationMode.SmoothTransformation))
+    stamp, image = stamp_of(path), Image.fromarray(eight_bit(read_photo(path)))
+    levels = [_level(image)]
+    while max(image.size) > 400 and min(image.size) > 2:
+        # Every level covers exactly the whole photo, so an odd side is resampled and not padded.
+        image = (
+            image.resize((image.width // 2, image.height // 2), Image.Resampling.BOX)
+            if image.width % 2 or image.height % 2
+            else image.reduce(2)
+        )
+        levels.append(_level(image))
     return Photo(levels, stamp)
 
 

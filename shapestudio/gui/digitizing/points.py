@@ -8,7 +8,6 @@ from PySide6.QtCore import QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
-from shapestudio.errors import counted
 from shapestudio.gui.dialogs import Form
 from shapestudio.gui.digitizing.canvas import DOUBTFUL, WHITE, edged_dots
 from shapestudio.gui.digitizing.proposals import Proposals
@@ -362,7 +361,10 @@ class PointTool(Tool):
     def hint(self) -> str:
         names = self.session.study.scheme.names
         if self.proposals.suggested and not self._chosen:
-            return f"A accepts the suggestions ({counted(len(self.proposals.doubtful()), 'is', 'are')} doubtful); Enter also goes on. Drag one to correct it."
+            visit = " D visits the doubtful ones." * bool(self.proposals.doubtful())
+            return (
+                f"A accepts the suggestions, and Enter also goes on. Drag one to correct it.{visit}"
+            )
         if self.armed is not None:
             return f"Click landmark {names[self.armed]}. S skips it, B goes back."
         if self._defining():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shapestudio.gui.digitizing.canvas import DOUBTFUL as DOUBT_COLOUR
-from shapestudio.gui.digitizing.canvas import EDGE, PROPOSED, edged_dots, edged_line
+from shapestudio.gui.digitizing.canvas import EDGE, PROPOSED, WHITE, edged_dots, edged_line
 from shapestudio.gui.digitizing.tool import Desk, pyramid_of
 from shapestudio.gui.figures.marks import Mark, Words
 from shapestudio.gui.tasks import Task
@@ -139,7 +139,7 @@ class Proposals:
                 Words(
                     points[index],
                     text,
-                    PROPOSED if sure[index] else DOUBT_COLOUR,
+                    WHITE if sure[index] else "#ffc9bd",
                     (1.7, -1.3),
                     EDGE,
                 )

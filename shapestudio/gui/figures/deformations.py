@@ -75,7 +75,12 @@ def deformation_figure(
             Lines(_arrows(base, target), "accent", 1.6),
         ]
     else:
-        marks = [*shape_marks(base, links, "faint"), *shape_marks(target, links, "accent", size=6)]
+        moves = [] if len(links) else [Lines(np.stack([base, target], axis=1), "muted", 1)]
+        marks = [
+            *shape_marks(base, links, "faint"),
+            *moves,
+            *shape_marks(target, links, "accent", size=6),
+        ]
     header = ["point", "from x", "from y (down)", "to x", "to y (down)"]
     names = [str(n + 1) for n in range(len(base))]
     return Figure(

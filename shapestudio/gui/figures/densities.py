@@ -67,18 +67,21 @@ def _contours(heat: Heatmap, colour: Colour) -> list[tuple[Array, Colour, bool]]
     return found
 
 
-def draw_density(
-    space: Morphospace, panel: Panel, radius: float, show: int = ALL, kernel: str = "auto"
-) -> Drawn:
+def draw_density(space: Morphospace, panel: Panel, times: float = 1.0, show: int = ALL) -> Drawn:
+    """Each density has its own cross-validated radius, multiplied by ``times``."""
     points, kind = panel.sphere.points, panel.sphere.space
-    radius = min(radius, np.pi if kind == "sphere" else np.pi / 2)
-    window = window_around(points, max(radius, panel.radius))
     rows = np.flatnonzero((space.codes == show) | (show < 0))
-    heat = heatmap(points[rows], radius, kind, kernel, window)
+    classes = dict(list(space.members().items())[:12]) if show == EACH else {}
+    limit = np.pi if kind == "sphere" else np.pi / 2
+    radius, *others = (
+        min(times * panel.radius_of(some), limit) for some in (rows, *classes.values())
+    )
+    window = window_around(points, max(radius, panel.radius, *others))
+    heat = heatmap(points[rows], radius, kind, panel.kernel, window)
     tones = heat.values * ((90 if show == EACH else 255) / (heat.values.max() or 1))
     contours = [] if show == EACH else _contours(heat, _INK)
-    for code, members in list(space.members().items())[:12] if show == EACH else ():
-        contours += _contours(heatmap(points[members], radius, kind, kernel, window, 128), code)
+    for (code, members), own in zip(classes.items(), others, strict=True):
+        contours += _contours(heatmap(points[members], own, kind, panel.kernel, window, 128), code)
     return Drawn(
         space, panel, radius, heat, HEAT[np.clip(tones, 0, 255).astype(int)], rows, contours
     )

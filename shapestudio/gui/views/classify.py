@@ -172,7 +172,6 @@ class Classify(Workspace):
             not outlines and any(s.stamp for s in self.lesson.sample.specimens)
         )
         self.ready(self.lesson.sample)
-        self._validate()
         self._train()
 
     def _other_folds(self) -> None:
@@ -206,7 +205,8 @@ class Classify(Workspace):
     def _show_results(self) -> None:
         if not self.lesson:
             return
-        waiting = "…" if self._validating.busy else "cancelled"
+        working = self._validating.busy or self.task.busy
+        waiting = "…" if working else "cancelled"
         with QSignalBlocker(self.table.view.selectionModel()):
             self.table.show_table(
                 models.comparison(
@@ -216,7 +216,7 @@ class Classify(Workspace):
                 )
             )
             self.table.view.selectRow(self._methods.index(self.method))
-        self.resume.setVisible(not self._validating.busy and len(self.results) < len(self._methods))
+        self.resume.setVisible(not working and len(self.results) < len(self._methods))
         result = self.results.get(self.method, "")
         chosen = (
             self.trained.model.card["settings"]
@@ -237,7 +237,6 @@ class Classify(Workspace):
     def _choose_method(self, index: Any) -> None:
         if index.isValid() and self._methods[index.row()] != self.method:
             self.method = self._methods[index.row()]
-            self._show_results() if self.method in self.results else self._validate()
             self._train()
 
     def _train(self) -> None:
@@ -269,9 +268,14 @@ class Classify(Workspace):
             self.trained = None
             self.map.show_figure(Figure(METHODS[method], caption=str(error)))
             self.scores.show_figure(Figure(""))
+            self._validate()
 
+        # The chosen method is trained first, so that its map does not wait for the comparison.
+        self._validating.cancel()
+        self._mapping.cancel()
         self._offer_exports(False)
-        self.task.start(work, self._take_model, failed)
+        self.task.start(work, self._take_model, failed, self._validate)
+        self._show_results()
 
     def _offer_exports(self, able: bool) -> None:
         for offer in (self.export_button, self.predictions_button, self.accept_button):

@@ -234,15 +234,13 @@ class Density(Workspace):
             self._ranking.start(lambda: typicality(space), self.typical.show_table)
 
     def _draw(self) -> None:
-        space, shown, which, kernel = self.space, self.panels, self.which.value, self.kernel.value
+        space, shown, which = self.space, self.panels, self.which.value
         times = 2 ** (self.radius.value() / _OCTAVE)
         self.reset.setEnabled(self.radius.value() != 0)
 
         def work() -> list[tuple[Drawn, Figure]]:
             assert space
-            drawn = [
-                draw_density(space, panel, panel.radius * times, which, kernel) for panel in shown
-            ]
+            drawn = [draw_density(space, panel, times, which) for panel in shown]
             return [(each, map_figure(each)) for each in drawn]
 
         if shown:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
 
 from shapestudio.errors import ShapeStudioError
@@ -20,7 +20,7 @@ from shapestudio.study.values import Curve, Landmark, Scheme
 _GROUPS = {
     "links": ("Wireframe", 2, "1-2 2-3 3-1"),
     "pairs": ("Left–right pairs", 2, "2-8 3-7"),
-    "sliders": ("Sliding landmarks", 3, "before-sliding-after: 4-5-6"),
+    "sliders": ("Sliding landmarks", 3, "4-5-6, where 5 slides between 4 and 6"),
 }
 
 
@@ -72,7 +72,8 @@ class SchemeForm(dialogs.Form):
         self.curves = _Rows(["Name", "Semilandmarks", "From landmark", "To landmark"], [])
         self.curves.origins = list(range(len(scheme.curves)))
         self.fields = {
-            name: QLineEdit(placeholderText=example) for name, (_, _, example) in _GROUPS.items()
+            name: QLineEdit(placeholderText=f"such as {example}")
+            for name, (_, _, example) in _GROUPS.items()
         }
         self._show(scheme)
         self.landmarks.setAccessibleName("Landmarks")
@@ -99,13 +100,13 @@ class SchemeForm(dialogs.Form):
             ),
             (self.curves, 1),
             fields={title: self.fields[name] for name, (title, _, _) in _GROUPS.items()},
+            size=QSize(620, 640),
         )
         for text, act in (("Load…", self._load), ("Save to a file…", self._save)):
             self.buttons.addButton(
                 button(text, partial(self._guarded, act)), self.buttons.ButtonRole.ResetRole
             )
         self.landmarks.setFocus(Qt.FocusReason.OtherFocusReason)
-        self.resize(620, 640)
 
     def _guarded(self, act: Callable[[], None]) -> None:
         try:

@@ -167,10 +167,16 @@ class SpecimenList(QFrame):
             self._show(listed_ids(study, words, order, backwards))
 
     def _show(self, ids: list[int]) -> None:
-        first = not self.rows.ids
+        first, fresh = not self.rows.ids, self.rows.columns != self.session.study.columns
         self.rows.show(ids)
         if first:
             self.view.setColumnWidth(0, 154)
+        some, metrics = self.session.study.specimens[:200], self.fontMetrics()
+        for section, name in enumerate(self.rows.columns if fresh else (), 1):
+            texts = {name, *(specimen.labels.get(name, "") for specimen in some)}
+            self.view.setColumnWidth(
+                section, min(max(map(metrics.horizontalAdvance, texts)) + 24, 150)
+            )
         self._follow()
 
     def _redraw(self) -> None:

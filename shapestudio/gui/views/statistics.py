@@ -122,6 +122,8 @@ class Statistics(Workspace):
                 lambda: (self.harmonics.value(),),
             ),
         }
+        for analysis in self.analyses.values():
+            analysis.controls.hide()
         self.tabs = QTabBar(expanding=False, drawBase=False)
         for name in self.analyses:
             self.tabs.addTab(name)
@@ -214,6 +216,7 @@ class Statistics(Workspace):
 
     def _show(self, result: tuple[Morphospace, Finding | str, Figure]) -> None:
         self.space, found, figure = result
+        arriving = self.finding is None
         self.ready(self.space.sample)
         self.finding = None if isinstance(found, str) else found
         self.results.setVisible(self.finding is not None)
@@ -230,7 +233,7 @@ class Statistics(Workspace):
         self.deformation.setVisible(bool(found.changes))
         self.detail.setVisible(self.showing in ("Outliers", "Fourier"))
         self._below.setVisible(bool(found.changes) or self.showing in ("Outliers", "Fourier"))
-        if self.showing == "Outliers" and len(self.session.selection.ids) == 0:
+        if self.showing == "Outliers" and arriving and len(self.session.selection.ids) < 2:
             self.session.selection.select(found.tables[0].ids[:1])
         self._show_change()
         self._show_detail()

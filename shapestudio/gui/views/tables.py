@@ -37,7 +37,8 @@ class _Rows(QAbstractTableModel):
         )
 
     def _alignment(self, section: int) -> Any:
-        return _LEFT if not self.order or isinstance(self.table.rows[0][section], str) else _RIGHT
+        cells = self.table.rows[0][: section + 1] if self.order else ()
+        return _LEFT if all(isinstance(cell, str) for cell in cells) else _RIGHT
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
@@ -119,6 +120,8 @@ class TableCard(QFrame):
         if len(table.header) < 12:
             header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
             self.view.resizeColumnsToContents()
+            for section in range(len(table.header)):
+                header.resizeSection(section, header.sectionSize(section) + 8)
 
     def _selection_changed(self) -> None:
         if self.table.ids and self.isVisible():

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from shapestudio.shape.preshapes import Array
-from shapestudio.vision.photos import eight_bit
+from shapestudio.vision.photos import eight_bit, pixels_of
 
 #: Edge directions, then brightness and two colours.
 CHANNELS = 9
@@ -50,7 +50,7 @@ class Pyramid:
         octave = self._octave(step)
         if octave not in self._pixels:
             # A pixel as one 32-bit number is fetched in one step.
-            self._pixels[octave] = np.asarray(self.image(octave).convert("RGBX")).view("u4")[..., 0]
+            self._pixels[octave] = pixels_of(self.image(octave).convert("RGBX")).view("u4")[..., 0]
         pixels = self._pixels[octave]
         height, width = pixels.shape
         at = ((places.ravel() - self._origin + (0.5 + 0.5j)) * 0.5**octave).astype("F")
