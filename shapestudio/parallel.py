@@ -22,7 +22,7 @@ _controller = cache(ThreadpoolController)
 
 @contextmanager
 def one_core() -> Iterator[None]:
-    """Keep BLAS to one thread. On small matrices, or beside other work, more only wait on each other.
+    """Keep BLAS to one thread. On small matrices, or beside other work, more are slower.
 
     The limit is the whole process's, so the last thread to leave is the one that lifts it.
     """

@@ -150,7 +150,10 @@ class Driver:
 
     def workspace(self, name, settle=True):
         QTest.mouseClick(self.window.bench.tabs[name], LEFT)
-        self.settle() if settle else self.until(lambda: name in self.window.bench.workspaces)
+        if settle:
+            self.settle()
+        else:
+            self.until(lambda: name in self.window.bench.workspaces)
         return self.window.bench.workspaces[name]
 
     def mouse(self, view, kind, point, held=LEFT, modifiers=PLAIN):

@@ -125,7 +125,8 @@ def predict(
     with progress("Classifying"):
         rest = study.but(specimens=study.specimens[done:])
         found = iter(predict_study(loaded, rest, Batch(scheduler)))
-        # Nothing is written until one specimen is classified, so that bad input gives only an error.
+        # Nothing is written until one specimen is classified, so that bad input gives only an
+        # error.
         first = []
         for prediction in found:
             first.append(prediction)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Action:
-    #: "module.function" in `shapestudio.gui.commands`, or "digitize.method". An argument may follow a colon.
+    #: "module.function" in `shapestudio.gui.commands`, or "digitize.method". An argument may follow
+    #: a colon.
     id: str
     text: str
     keys: str = ""

@@ -68,10 +68,13 @@ def _shapes(space: Morphospace) -> Section:
                 "Principal components", ["Component", "Share of variance"], [*enumerate(shares, 1)]
             )
         ],
-        f"{n:,} shapes, each of {k} {'outline points' if space.sample.use == 'outlines' else 'landmarks'}{starts}, were "
-        f"centred, scaled to unit centroid size and rotated onto their full Procrustes mean.{steps_taken} "
+        f"{n:,} shapes, each of {k} "
+        f"{'outline points' if space.sample.use == 'outlines' else 'landmarks'}{starts}, were "
+        "centred, scaled to unit centroid size and rotated onto their full Procrustes "
+        f"mean.{steps_taken} "
         "All statistics use partial tangent coordinates at that mean.",
-        "show(Table('Principal components', [], [*enumerate(space.components.shares[:5].tolist(), 1)]))",
+        "show(Table('Principal components', [], "
+        "[*enumerate(space.components.shares[:5].tolist(), 1)]))",
     )
 
 
@@ -101,11 +104,9 @@ def _finding(
 
 def _classifiers(space: Morphospace) -> Section:
     lesson = models.lesson_of(space.study)
-    usual = "fragments" if lesson.sample.use == "outlines" else "lda"
+    methods = [models.first_method(lesson)]
     # On a large study, each further method would take minutes.
-    methods = list(
-        dict.fromkeys(["auto", usual, "normal", "kernel"] if len(lesson.labels) <= 300 else [usual])
-    )
+    methods += ["lda", "normal", "kernel"] if methods == ["auto"] else []
     results = {method: models.validate(lesson, method) for method in methods}
     model, first = models.fit(lesson, methods[0]), results[methods[0]]
     rows = [[METHODS[m], r.accuracy, *r.interval, r.balanced_accuracy] for m, r in results.items()]
@@ -121,9 +122,12 @@ def _classifiers(space: Morphospace) -> Section:
             classification.decision_figure(lesson, model.classes_, decision_map(lesson, model)),
         ],
         [Table("Classifiers", ["Method", "Accuracy", "95% from", "to", "Balanced"], rows)],
-        f"Classifiers of {lesson.column}, with equal priors, were validated by {lesson.describe(None)}, with all tuning inside each training fold.",
-        f"lesson = ss.lesson_of(study)\nfor method in {methods!r}:\n    result = ss.validate(lesson, method)\n"
-        "    show(Table(method, [], [[result.accuracy, *result.interval, result.balanced_accuracy]]))",
+        f"Classifiers of {lesson.column}, with equal priors, were validated by "
+        f"{lesson.describe(None)}, with all tuning inside each training fold.",
+        f"lesson = ss.lesson_of(study)\nfor method in {methods!r}:\n    result = "
+        "ss.validate(lesson, method)\n"
+        "    show(Table(method, [], [[result.accuracy, *result.interval, "
+        "result.balanced_accuracy]]))",
     )
 
 
@@ -138,7 +142,8 @@ def _density(space: Morphospace) -> Section:
             densities.globe_figure(drawn, *densities.opening_view(drawn)),
         ],
         [Table("Kernel", ["Radius (radians)"], [[panel.radius]])],
-        "The density on the eigenshape sphere is the adjusted Pelletier estimator, with an Epanechnikov kernel and a radius chosen by leave-one-out likelihood.",
+        "The density on the eigenshape sphere is the adjusted Pelletier estimator, with an "
+        "Epanechnikov kernel and a radius chosen by leave-one-out likelihood.",
         "show(Table('Kernel', [], [[panels(space, 'eigenshape')[0].radius]]))",
     )
 

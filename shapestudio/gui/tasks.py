@@ -136,7 +136,10 @@ class Task:
             if waiting:
                 self.start(*waiting)
             if isinstance(error, ShapeStudioError):
-                on_error(error) if on_error else self.workers.failed.emit(str(error))
+                if on_error:
+                    on_error(error)
+                else:
+                    self.workers.failed.emit(str(error))
             elif error:
                 raise error
             elif on_finish:

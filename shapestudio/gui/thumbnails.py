@@ -111,7 +111,7 @@ class Thumbnails(QObject):
     def paint(
         self, painter: QPainter, area: QRectF, specimen: Specimen, with_points: bool = False
     ) -> QRectF:
-        """Draw a specimen's photo, or its shape if it has none. Gives the part of the photo shown."""
+        """Draw a specimen's photo, or else its shape. Gives the part of the photo shown."""
         picture, points = self._picture(specimen), _points(specimen)
         part = picture[1] if picture else QRectF(0, 0, 1, 1)
         if not picture and len(points) > 1:

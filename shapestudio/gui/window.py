@@ -197,7 +197,7 @@ class Window(QMainWindow):
         self.notice.tell(text, True, {"Save As…": lambda: self.run("keeping.save_as")})
 
     def when_safe(self, leave: Callable[[], object]) -> None:
-        """Leave the study once every edit is on the disk, or the user gives up those that are not."""
+        """Leave the study once every edit is on the disk, or is given up by the user."""
         if self.bench and self.session.busy:
             QTimer.singleShot(30, self, lambda: self.when_safe(leave))
             return

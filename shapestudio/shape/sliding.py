@@ -7,7 +7,8 @@ from shapestudio.errors import ShapeStudioError, one_of
 from shapestudio.shape.preshapes import TINY, Array, centred, mean_shape, normalised, rotated_onto
 from shapestudio.shape.splines import bending_energy_matrix
 
-#: Bending energy never quite settles, so the rounds are fixed: by default, and as geomorph has them.
+#: Bending energy never quite settles, so the rounds are fixed: by default, and as geomorph has
+#: them.
 ROUNDS, ROUNDS_UNSCALED = 5, 9
 
 

@@ -93,7 +93,8 @@ def find_outliers(space: Morphospace) -> Finding:
     header = ["Specimen", "Score", "Distance", "Landmarks at fault"]
     rest = "the rest of their class" if space.classes else "the rest"
     sentence = (
-        f"{counted(far, 'specimen lies', 'specimens lie') if far else 'No specimen lies'} unusually far from {rest} (a score above {FAR:g})"
+        f"{counted(far, 'specimen lies', 'specimens lie') if far else 'No specimen lies'} "
+        f"unusually far from {rest} (a score above {FAR:g})"
         + (f", {sample.names[ranked[0]]} the farthest." if far else ".")
     )
     return Finding(sentence, [Table("Outliers", header, rows, sample.ids[ranked].tolist())], found)
@@ -129,7 +130,10 @@ def find_groups(space: Morphospace, column: str) -> Finding:
     pairs, spread = anova.pairwise_tests(found, labels), anova.disparity(found, labels)
     means = {name: space.alignment.shapes[keep][labels == name].mean(axis=0) for name in spread}
     differing = sum(pair.adjusted < 0.05 for pair in pairs)
-    sentence = f"{differing} of {len(pairs)} pairs of groups differ in mean shape, at p < 0.05 after Holm's correction"
+    sentence = (
+        f"{differing} of {len(pairs)} pairs of groups differ in mean shape, at p < 0.05 after "
+        "Holm's correction"
+    )
     if len(pairs) == 1:
         verdict = "differ" if differing else "do not clearly differ"
         sentence = f"{listed(list(spread))} {verdict} in mean shape ({_p(pairs[0].p)})"
@@ -161,7 +165,10 @@ def _individuals(space: Morphospace, column: str) -> tuple[Any, list[str]]:
     sample = sample_of(space.study, space.sample.use)
     return sample, [
         s.labels.get(column)
-        or f"{s.title if not s.repeat_of else space.study.by_id(s.repeat_of).title} #{s.repeat_of or s.id}"
+        or (
+            f"{s.title if not s.repeat_of else space.study.by_id(s.repeat_of).title} "
+            f"#{s.repeat_of or s.id}"
+        )
         for s in sample.specimens
     ]
 
@@ -209,7 +216,8 @@ def find_error(space: Morphospace, individual: str = "") -> Finding:
     )
     sentence = (
         f"Repeatability is {found.repeatability:.3f}: that share of the variance lies between "
-        f"specimens and not between repeats; {names[int(errors.argmax())]} is the least precise point."
+        f"specimens and not between repeats; {names[int(errors.argmax())]} is the least "
+        "precise point."
     )
     rows = [[name, 100 * error] for name, error in zip(names, errors.tolist(), strict=True)]
     tables = [
@@ -269,7 +277,10 @@ def find_fourier(space: Morphospace, harmonics: int = 20) -> Finding:
     found = elliptic_fourier(sample.shapes, harmonics)
     beyond = np.cumsum(found.power[1:]) / (found.power[1:].sum() or 1)
     needed = min(int(np.searchsorted(beyond, 0.99)) + 2, harmonics)
-    sentence = f"{needed} of {harmonics} harmonics hold 99% of the power that lies beyond the first ellipse."
+    sentence = (
+        f"{needed} of {harmonics} harmonics hold 99% of the power that lies beyond the first "
+        "ellipse."
+    )
     header = ["Specimen", *(f"{letter}{n + 1}" for n in range(harmonics) for letter in "ABCD")]
     values = (found.coefficients.reshape(len(sample.names), -1).round(12) + 0.0).tolist()
     rows = [[name, *row] for name, row in zip(sample.names, values, strict=True)]

@@ -109,6 +109,12 @@ def lesson_of(
     )
 
 
+def first_method(lesson: Lesson) -> str:
+    """The method to show first. On a large study, the usual one answers long before "auto" does."""
+    usual = "fragments" if lesson.sample.use == "outlines" else "lda"
+    return "auto" if len(lesson.labels) <= 300 else usual
+
+
 def validate(lesson: Lesson, method: str = "auto", folds: int | None = None) -> Validation:
     with naming(lesson.sample.names):
         made = lesson.classifier(method)

@@ -30,7 +30,8 @@ class TooFew(ShapeStudioError):
 @dataclass(frozen=True, eq=False)
 class Sample:
     specimens: Sequence[Specimen]
-    #: ``(n, k, 2)`` in pixels: landmarks then semilandmarks, or outline points. Mirroring is applied.
+    #: ``(n, k, 2)`` in pixels: landmarks then semilandmarks, or outline points. Mirroring is
+    #: applied.
     shapes: Array
     #: "landmarks" or "outlines".
     use: str
@@ -78,7 +79,8 @@ class Sample:
         if bare:
             raise ShapeStudioError(
                 f"Sizes cannot be compared: {counted(len(bare), 'specimen has', 'specimens have')} "
-                f"no scale ({listed(bare)}), and the others have one. Set the scale, or exclude them."
+                f"no scale ({listed(bare)}), and the others have one. Set the scale, or "
+                "exclude them."
             )
         units = list(dict.fromkeys(specimen.unit for specimen in self.specimens))
         if len(units) > 1 and not UNITS.keys() >= set(units):

@@ -131,17 +131,13 @@ def test_speed_on_large_photos(record, megapixels):
         for i, s in zip(images, scales, strict=True)
     ]
     points = [leaf.landmarks * scale for leaf, scale in zip(leaves, scales, strict=True)]
-    examples, times = [], []
-    for photo, shape in zip(photos[:6], points, strict=False):
-        times.append(
-            seconds(
-                lambda: (
-                    examples.append(example_of(photo, shape))
-                    or ss.LandmarkSuggester().learn(examples)
-                ),
-                1,
-            )
-        )  # noqa: B023
+    examples = []
+
+    def learn_one_more():
+        examples.append(example_of(photos[len(examples)], points[len(examples)]))
+        ss.LandmarkSuggester().learn(examples)
+
+    times = [seconds(learn_one_more, 1) for _ in range(6)]
     suggester, pyramid = ss.LandmarkSuggester().learn(examples), Pyramid(photos[6])
     first, placed = suggester.suggest(pyramid), np.full((24, 2), np.nan)
     placed[3] = points[6][3]

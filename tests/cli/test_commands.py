@@ -211,14 +211,16 @@ def test_every_public_name_loads_without_qt_and_help_without_numpy():
     assert (
         apart(
             "-c",
-            "import sys, shapestudio as s; [getattr(s, n) for n in s.__all__]; sys.exit('PySide6' in sys.modules)",
+            "import sys, shapestudio as s; [getattr(s, n) for n in s.__all__]; "
+            "sys.exit('PySide6' in sys.modules)",
         ).returncode
         == 0
     )
     assert (
         apart(
             "-c",
-            "import sys, shapestudio.cli.main, shapestudio.gui.window; sys.exit('numpy' in sys.modules)",
+            "import sys, shapestudio.cli.main, shapestudio.gui.window; sys.exit('numpy' in "
+            "sys.modules)",
         ).returncode
         == 0
     )

@@ -36,7 +36,8 @@ def write(study, path, format=None):
 def test_tps_quirks(tmp_path):
     text = (
         b"# made somewhere\r\r\nlm=3\tfirst\r\r\n290. -4.03E-002\r\r\n-1 -1\r\r\n1,5\t2,5\r\r\n"
-        b'CURVES=1\r\nPOINTS=2\r\n0 0\r\n1 1\r\n"IMAGE=C:\\caf\xe9\\a.JPG"\r\nSCALE=\r\nVARIABLES=OrigNum=57\r\n'
+        b'CURVES=1\r\nPOINTS=2\r\n0 0\r\n1 1\r\n"IMAGE=C:\\caf\xe9\\a.JPG"\r\nSCALE=\r\n'
+        b"VARIABLES=OrigNum=57\r\n"
         b"LM=2\nNA NA\n-999 -999\nID=7 \nSCALE=0,5\nLM=0\nOUTLINES=1\nPOINTS=3\n0 0\n1 0\n0 1\nID=7"
     )
     study = read(tmp_path, "quirks.dat", text)
@@ -75,8 +76,10 @@ def test_tps_lands_on_its_photo_and_writes_back_the_same_numbers(tmp_path):
     "text",
     [
         "id,kind,x1,y1,x2,y2,x3,y3\na,k,1.5,2,30,4,5,60\nb,m,7,8,90.25,10,11,120",
-        "\ufeffMy wings;;\r\n\r\n;X1;Y1;X2;Y2;X3;Y3;kind\r\na;1,5;2;30;4;5;60;k\r\n;;;\r\nb;7;8;90,25;10;11;120;m\r\n",
-        'sep=,\nname,kind,1x,1y,2x,2y,3x,3y\na,k,"1,5",2,30,4,5,60\nb,m,7,8,"90,25",10,11,120\nchecked in May',
+        "\ufeffMy wings;;\r\n\r\n;X1;Y1;X2;Y2;X3;Y3;kind\r\na;1,5;2;30;4;5;60;k\r\n;;;\r\n"
+        "b;7;8;90,25;10;11;120;m\r\n",
+        'sep=,\nname,kind,1x,1y,2x,2y,3x,3y\na,k,"1,5",2,30,4,5,60\n'
+        'b,m,7,8,"90,25",10,11,120\nchecked in May',
         "Id\tkind\tRawCoord1\tRawCoord2\tRawCoord3\tRawCoord4\tRawCoord5\tRawCoord6\ra\tk\t1.5\t2\t30\t4\t5\t60\rb\tm\t7\t8\t90.25\t10\t11\t120".encode(
             "utf-16"
         ),
@@ -104,13 +107,15 @@ def test_tables_as_people_save_them(tmp_path, text):
         ),
         (
             "a.txt",
-            "[Individuals]\n1\n[LANDMARKS]\n3\n[dimensions]\n2\n[groups]\ng 1\n[rawpoints]\n'a\n1.5 -2\n30 -4\n5 -60",
+            "[Individuals]\n1\n[LANDMARKS]\n3\n[dimensions]\n2\n[groups]\ng 1\n[rawpoints]\n"
+            "'a\n1.5 -2\n30 -4\n5 -60",
             TRIANGLES[:1],
         ),
         ("a.pts", "version: 1\nn_points: 3\n{\n2.5 3\n31 5\n6 61\n}", TRIANGLES[:1]),
         (
             "a.txt",
-            "<shapes type=list>\n<landmarks.pixel nrow=3 >\n\ta b\t1.5\t2\n\tc\t30\t4\n\td\t5\t60\n</landmarks.pixel>\n</shapes>",
+            "<shapes type=list>\n<landmarks.pixel nrow=3 >\n\ta b\t1.5\t2\n\tc\t30\t4\n"
+            "\td\t5\t60\n</landmarks.pixel>\n</shapes>",
             TRIANGLES[:1],
         ),
         ("a.csv", " ,Area,X,Y\n1,0,1.5,2\n2,0,30,4\n3,0,5,60", TRIANGLES[:1]),
@@ -122,7 +127,8 @@ def test_tables_as_people_save_them(tmp_path, text):
         ),
         (
             "a.xml",
-            "<dataset><image file='f'><box><part name='10' x='1' y='2'/><part name='9' x='3' y='4'/></box></image></dataset>",
+            "<dataset><image file='f'><box><part name='10' x='1' y='2'/><part name='9' x='3' "
+            "y='4'/></box></image></dataset>",
             [[[3, 4], [1, 2]]],
         ),
         ("a.json", '{"annotations": [{"keypoints": [1, 2, 2, 0, 0, 0]}]}', [[[1, 2], [NAN, NAN]]]),

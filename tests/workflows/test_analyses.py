@@ -116,12 +116,12 @@ def test_every_statistic_gives_its_sentence(driver, leaves):
 def test_a_comparison_can_be_cancelled_and_taken_up_again(driver, leaves):
     classify = driver.workspace("classify", settle=False)
     driver.until(lambda: classify.trained and driver.window.activity.isVisible())
-    driver.until(lambda: driver.window.activity.cancel() or classify.resume.isVisible())
-    assert "cancelled" in [row[1] for row in classify.table.table.rows]
-    driver.choose(classify.folds, 5)
+    driver.until(lambda: driver.window.activity.cancel() or classify.comparison.resume.isVisible())
+    assert "cancelled" in [row[1] for row in classify.comparison.table.table.rows]
+    driver.choose(classify.comparison.fold_choice, 5)
     assert (
-        all(result.folds == 5 for result in classify.results.values())
-        and len(classify.results) == 10
+        all(result.folds == 5 for result in classify.comparison.results.values())
+        and len(classify.comparison.results) == 10
     )
     for kind in classify.map_kind.options:
         driver.choose(classify.map_kind, kind)

@@ -15,7 +15,7 @@ CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 
 @pytest.fixture
 def leaves(driver, example):
-    """Nine finished leaves and three blank ones, open on the first blank one. Gives the true points."""
+    """Nine finished leaves and three blank ones, open on a blank one. Gives the true points."""
     study = edits.remove(ss.read(example), range(13, 61))
     ss.write(edits.set_fields(study, [10, 11, 12], landmarks=np.full((10, 2), np.nan)), example)
     driver.drop(example)
@@ -89,7 +89,7 @@ def test_suggestions_stay_out_until_accepted_and_never_overwrite(driver, leaves)
         done.origins[3:6] == ["accepted", "placed", "accepted"] and driver.selection.current == 11
     )
     assert_allclose(done.landmarks[4], leaves[10][4] + 2)
-    driver.until(lambda: "miss by" in driver.digitize.points.trust.text())
+    driver.until(lambda: "miss by" in driver.digitize.points.panel.trust.text())
     driver.key("Ctrl+G")
     assert len(ss.sample_of(driver.study).ids) == 10 and driver.study.by_id(12).suggested
     driver.press("Accept in bulk…")

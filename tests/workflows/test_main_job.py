@@ -16,10 +16,10 @@ from shapestudio.gui.views.plots import HoverCard
 
 def pick(driver, workspace, method):
     """Choose a method, and wait for its validation and its map, but not for the other methods."""
-    driver.until(lambda: workspace.table.table.rows)
+    driver.until(lambda: workspace.comparison.table.table.rows)
     table, row = (
-        workspace.table.view,
-        [line[0] for line in workspace.table.table.rows].index(method),
+        workspace.comparison.table.view,
+        [line[0] for line in workspace.comparison.table.table.rows].index(method),
     )
     QTest.mouseClick(
         table.viewport(),
@@ -29,9 +29,9 @@ def pick(driver, workspace, method):
     driver.until(
         lambda: (
             workspace.trained
-            and workspace.trained.method == workspace.method
+            and workspace.trained.method == workspace.comparison.method
             and workspace.map.figure.marks
-            and workspace.confusion.figure.marks
+            and workspace.comparison.confusion.figure.marks
         )
     )
 
@@ -96,10 +96,10 @@ def test_from_a_folder_of_photos_to_predictions(driver, example, tmp_path):
     sample = ss.sample_of(driver.study)
     result = ss.cross_validate(ss.ComplexNormal(), sample.shapes, sample.column("folder"))
     assert [
-        row[1:4] for row in classify.confusion.figure.numbers().rows
+        row[1:4] for row in classify.comparison.confusion.figure.numbers().rows
     ] == result.confusion.tolist()
     assert sum(p for _, p in classify.scores.figure.numbers().rows) == pytest.approx(1)
-    driver.click(classify.confusion.view, (1, 1))
+    driver.click(classify.comparison.confusion.view, (1, 1))
     assert (
         classify.gallery.ids
         == driver.selection.ids.tolist()

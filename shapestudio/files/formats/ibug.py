@@ -32,7 +32,8 @@ def read(path: Path, text: str, up: bool | None) -> Study:
         raise three_d(path)
     if len(rows) != count or any(len(row) != 2 for row in rows.values()):
         raise ShapeStudioError(
-            f"{path.name} announces {count} points, each two numbers on a line, but does not hold that."
+            f"{path.name} announces {count} points, each two numbers on a line, but does not "
+            "hold that."
         )
     points = whole_points(numbers(list(rows.values()), list(rows), path.name)) - 1
     return assemble([Specimen(1, path.stem, None, points)], bool(up))

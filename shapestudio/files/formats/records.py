@@ -78,7 +78,7 @@ def assemble(
     notes: Sequence[str] = (),
     curve_names: Sequence[str] = (),
 ) -> Study:
-    """A study of records whose ids are their places. Short records are padded, and long ones kept."""
+    """A study of records. Short ones are padded, and long ones kept."""
     counts = Counter(len(s.landmarks) for s in specimens if len(s.landmarks))
     k = len(names) or max(counts, key=lambda count: (counts[count], count), default=0)
     check_size(len(specimens), k)

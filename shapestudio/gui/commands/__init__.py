@@ -1,1 +1,1 @@
-"""What the actions do. Each function takes the window, asks what it must, and calls `study` or `files`."""
+"""What the actions do. Each takes the window, asks what it must, and calls `study` or `files`."""

@@ -69,7 +69,10 @@ def contact_sheet(window: "Window", trouble: str = "") -> None:
     sheet = Gallery(session, 132, remark)
     sheet.show_specimens([specimen.id for specimen in traced])
     doubtful = sum(bool(remark(specimen)[0]) for specimen in traced)
-    text = f"{counted(len(traced), 'outline')}, the doubtful first ({doubtful:,}). Double-click one to correct it.{trouble}"
+    text = (
+        f"{counted(len(traced), 'outline')}, the doubtful first ({doubtful:,}). Double-click one "
+        f"to correct it.{trouble}"
+    )
     form = Form(window, "Contact sheet", None, text, (sheet, 1), size=window.size())
     sheet.activated.connect(form.accept)
     sheet.activated.connect(lambda: window.run("digitize.use:outline"))
@@ -88,7 +91,10 @@ def suggest_all(window: "Window") -> None:
             waiting = [specimen for specimen in session.study.specimens if specimen.suggested]
             if waiting:
                 session.selection.open(waiting[0].id)
-            text = f"{counted(len(waiting), 'specimen has', 'specimens have')} suggestions, the least sure first. Enter accepts one and goes on.{trouble}"
+            text = (
+                f"{counted(len(waiting), 'specimen has', 'specimens have')} suggestions, the "
+                f"least sure first. Enter accepts one and goes on.{trouble}"
+            )
             window.notice.tell(
                 text,
                 bool(trouble),

@@ -93,7 +93,8 @@ def repeat(window: "Window") -> None:
     def begin() -> None:
         session.selection.open(session.study.specimens[-len(ids)].id)
         window.notice.tell(
-            f"Added {counted(len(ids), 'repeat')} at the end of the list, shuffled, with names and earlier points hidden."
+            f"Added {counted(len(ids), 'repeat')} at the end of the list, shuffled, with "
+            "names and earlier points hidden."
         )
 
     session.apply("Add Repeats", lambda study: edits.add_repeats(study, ids), len(ids), then=begin)

@@ -56,9 +56,10 @@ def export_data(window: "Window") -> None:
         def work() -> None:
             from shapestudio.study.morphospace import morphospace
 
-            exports.export(study, path, target) if content == "raw" else exports.export_results(
-                morphospace(study), content, path
-            )
+            if content == "raw":
+                exports.export(study, path, target)
+            else:
+                exports.export_results(morphospace(study), content, path)
 
         window.task("Exporting").start(work, lambda _: window.notice.tell(f"Exported as {path}."))
 
@@ -126,7 +127,10 @@ def apply_model(window: "Window", path: Path | None = None) -> None:
         accuracy = (
             f" It was right for {card['accuracy']:.0%} in validation." if "accuracy" in card else ""
         )
-        text = f"{paths[0].name} classified {len(values):,} of {counted(len(found), 'specimen')}; the others have a note.{accuracy}"
+        text = (
+            f"{paths[0].name} classified {len(values):,} of {counted(len(found), 'specimen')}; "
+            f"the others have a note.{accuracy}"
+        )
         dialogs.Form(
             window,
             "Predictions",

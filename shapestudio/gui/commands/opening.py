@@ -100,9 +100,10 @@ def _import(window: "Window", paths: Sequence[Path], add: bool) -> None:
         _open(window, create)
 
     def show(found: Preview) -> None:
-        ImportPreview(window, window.task("Reading", ()), paths, found, take) if found[1] else take(
-            found[0]
-        )
+        if found[1]:
+            ImportPreview(window, window.task("Reading", ()), paths, found, take)
+        else:
+            take(found[0])
 
     def failed(error: ShapeStudioError) -> None:
         # A table with no coordinates in it, dropped on a study, is one of labels.

@@ -55,14 +55,16 @@ def shortcuts(window: "Window") -> None:
     ]
     sheet = QTextBrowser()
     sheet.setHtml(
-        f"<table cellpadding=8><tr><td>{''.join(tables[:5])}</td><td>{''.join(tables[5:])}</td></tr></table>"
+        "<table "
+        f"cellpadding=8><tr><td>{''.join(tables[:5])}</td><td>{''.join(tables[5:])}</td></tr></table>"
     )
     Form(window, "Keys and gestures", None, (sheet, 1), size=QSize(900, 860))
 
 
 def about(window: "Window") -> None:
     text = (
-        f"ShapeStudio {__version__}\n\nLandmarks and outlines, from photos to models. Its classifiers "
+        f"ShapeStudio {__version__}\n\nLandmarks and outlines, from photos to models. Its "
+        "classifiers "
         "follow Hamsici and Martinez, and its densities Lee, Paige, Patrangenaru and Ruymgaart."
     )
     Form(window, "About ShapeStudio", None, text)

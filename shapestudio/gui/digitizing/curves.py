@@ -155,11 +155,10 @@ class CurveTool(Tool):
                 )
 
             self._pending = None if self._pending is handles else self._pending
-            self.desk.edit(
-                "Draw Curve", drawn
-            ) if self.desk.specimen and self.desk.specimen.id == specimen.id else self.session.apply(
-                "Draw Curve", drawn
-            )
+            if self.desk.specimen and self.desk.specimen.id == specimen.id:
+                self.desk.edit("Draw Curve", drawn)
+            else:
+                self.session.apply("Draw Curve", drawn)
 
         self._task.start(work, store)
 
@@ -192,4 +191,7 @@ class CurveTool(Tool):
         return marks + edged_dots(handles, WHITE, 9 if len(handles) < 40 else 4, hollow=True)
 
     def hint(self) -> str:
-        return "Click along the curve, from its start. Drag a point to move it; Del removes it; F goes to the next curve."
+        return (
+            "Click along the curve, from its start. Drag a point to move it; Del removes it; F "
+            "goes to the next curve."
+        )

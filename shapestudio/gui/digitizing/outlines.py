@@ -206,9 +206,10 @@ class OutlineTool(Tool):
             threshold=self.threshold.value() / 100,
             smoothing=self.smoothing.value() / 50,
         )
-        self._show_preview(
-            recipe
-        ) if self.threshold.isSliderDown() or self.smoothing.isSliderDown() else self.trace(recipe)
+        if self.threshold.isSliderDown() or self.smoothing.isSliderDown():
+            self._show_preview(recipe)
+        else:
+            self.trace(recipe)
 
     def _reset(self) -> None:
         id, self._preview, self._latest = self.specimen.id, None, None

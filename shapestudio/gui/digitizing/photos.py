@@ -28,7 +28,7 @@ class Photo:
     stamp: Stamp
 
     def paint(self, painter: QPainter, area: QRectF, scale: Array, shift: Array) -> None:
-        """Draw the part that falls in an area, with pixel (x, y) centred on ``(x, y) * scale + shift``."""
+        """Draw what falls in an area. A pixel is centred on ``(x, y) * scale + shift``."""
         zoom = scale[0] * painter.device().devicePixelRatio()
         image = next(
             (
@@ -61,9 +61,10 @@ class Photo:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             # Qt's painter cannot address pixels past 32,767.
             huge = max(image.width(), image.height()) > 32_000
-            painter.drawImage(target, image.copy(part)) if huge else painter.drawImage(
-                target, image, QRectF(part)
-            )
+            if huge:
+                painter.drawImage(target, image.copy(part))
+            else:
+                painter.drawImage(target, image, QRectF(part))
 
 
 def _level(image: Image.Image) -> QImage:

@@ -4,68 +4,23 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSignalBlocker, Qt
-from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtGui import QAction
 
 from shapestudio.gui.dialogs import Form
-from shapestudio.gui.digitizing.canvas import DOUBTFUL, WHITE, edged_dots
+from shapestudio.gui.digitizing.canvas import WHITE, edged_dots
+from shapestudio.gui.digitizing.landmark_panel import LandmarkPanel
 from shapestudio.gui.digitizing.proposals import Proposals
 from shapestudio.gui.digitizing.tool import Desk, Tool
 from shapestudio.gui.figures.marks import Mark
-from shapestudio.gui.painting import paint_marks
 from shapestudio.gui.tasks import Task
-from shapestudio.gui.theme import COLOURS
-from shapestudio.gui.widgets import Choice, button, column, holding, label, row
+from shapestudio.gui.widgets import Choice
 from shapestudio.shape.preshapes import Array
 from shapestudio.study import edits
 from shapestudio.study.schemes import add_landmark
-from shapestudio.study.suggestions import NOT_FOUND
 from shapestudio.study.values import Specimen, Study
 
 if TYPE_CHECKING:
     from shapestudio.study.checks import Slip
-
-
-class Guide(QWidget):
-    """Where the current landmark lies on a finished specimen."""
-
-    def __init__(self, tool: "PointTool") -> None:
-        super().__init__(
-            minimumHeight=104,
-            maximumHeight=150,
-            minimumWidth=104,
-            toolTip="This landmark on a finished specimen",
-        )
-        self._tool = tool
-        tool.session.thumbnails.arrived.connect(self.update)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        tool, area = self._tool, QRectF(self.rect())
-        study, index, own = tool.session.study, tool.focus, tool.desk.specimen
-        others = (
-            s
-            for s in study.specimens[:500]
-            if s.photo and own and s.id not in (own.id, own.repeat_of)
-        )
-        model = next((s for s in others if len(s.landmarks) and s.placed.all()), None)
-        with QPainter(self) as painter:
-            painter.fillRect(area, QColor(COLOURS["hover"]))
-            part = (
-                tool.session.thumbnails.paint(painter, area, model, with_points=True)
-                if model
-                else QRectF()
-            )
-            if model and index is not None and index < len(model.landmarks) and not part.isEmpty():
-                scale = np.ones(2) * min(area.width() / part.width(), area.height() / part.height())
-                shift = np.array(area.center().toTuple()) - scale * part.center().toTuple()
-                paint_marks(
-                    painter,
-                    edged_dots(model.landmarks[[index]], DOUBTFUL, 13, hollow=True),
-                    scale,
-                    shift,
-                    COLOURS,
-                )
 
 
 class PointTool(Tool):
@@ -79,36 +34,8 @@ class PointTool(Tool):
         self._held: int | None = None
         self._held_at: Array | None = None
         self._checking = Task(self.session.workers)
-        self.list = QTreeWidget(columnCount=2)
-        self.list.setHeaderHidden(True)
-        self.list.setRootIsDecorated(False)
-        self.list.setAccessibleName("Landmarks")
-        self.list.setColumnWidth(0, 128)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.currentItemChanged.connect(self._arm_item)
-        self.list.itemClicked.connect(self._arm_item)
-        self.list.itemClicked.connect(lambda: desk.setFocus())
-        self.note, self.trust, self.guide = (
-            label(role="muted", wrap=True),
-            label(role="muted", wrap=True),
-            Guide(self),
-        )
-        self.accept_button = button("Accept (A)", commands["digitize.accept"].trigger, primary=True)
-        self.doubt_button = button("Doubtful (D)", commands["digitize.visit_doubtful"].trigger)
-        head = row(
-            label("Landmarks", "heading"),
-            None,
-            button("Scheme…", commands["editing.edit_scheme"].trigger),
-        )
-        self.panel = holding(
-            column(
-                head,
-                (self.list, 1),
-                self.note,
-                row(self.accept_button, self.doubt_button),
-                self.trust,
-            )
-        )
+        self.panel: LandmarkPanel = LandmarkPanel(desk, commands)
+        self.panel.chosen.connect(self.arm)
         self.session.suggesting.measured.connect(lambda: desk.redraw())
 
     @property
@@ -156,10 +83,6 @@ class PointTool(Tool):
             )
         self._seen, self.active = specimen, self.active if (self.active or 0) < k else None
         self.proposals.follow()
-
-    def _arm_item(self, item: QTreeWidgetItem | None) -> None:
-        if item:
-            self.arm(self.list.indexOfTopLevelItem(item))
 
     def arm(self, index: int) -> None:
         self.armed = self.active = index
@@ -298,7 +221,8 @@ class PointTool(Tool):
         self._checking.start(work, show)
 
     def marks(self) -> list[Mark]:
-        self._show_panel()
+        if self._held_at is None:
+            self.panel.follow(self.specimen, self.focus, self.proposals)
         marks = (
             self.proposals.marks(self._commands["digitize.redraw"].isChecked())
             if self._held_at is None
@@ -308,55 +232,6 @@ class PointTool(Tool):
         if self.active is not None and self._held_at is None and self.active < len(points):
             marks += edged_dots(points[[self.active]], WHITE, 16, hollow=True)
         return marks
-
-    def _show_panel(self) -> None:
-        if self._held_at is not None:
-            return
-        scheme, suggested, error = (
-            self.session.study.scheme,
-            self.proposals.suggested,
-            self.session.suggesting.error,
-        )
-        proposed, origins = np.isfinite(self.proposals.points[:, 0]), self.specimen.origins
-        with QSignalBlocker(self.list):
-            if self.list.topLevelItemCount() != len(scheme.landmarks):
-                self.list.clear()
-                self.list.addTopLevelItems([QTreeWidgetItem() for _ in scheme.landmarks])
-            for index, name in enumerate(scheme.names):
-                item, state = self.list.topLevelItem(index), origins[index].replace("none", "")
-                assert item
-                item.setText(0, f"{index + 1}  {name}" if name != str(index + 1) else name)
-                item.setText(
-                    1,
-                    f"{suggested.confidence[index]:.0%} sure"
-                    if suggested and proposed[index]
-                    else state,
-                )
-                item.setForeground(1, QColor(COLOURS["muted"]))
-            self.list.setCurrentIndex(
-                self.list.model().index(-1 if self.focus is None else self.focus, 0)
-            )
-        self.note.setText(
-            scheme.landmarks[self.focus].note
-            if self.focus is not None and self.focus < len(scheme.landmarks)
-            else ""
-        )
-        self.note.setVisible(bool(self.note.text()))
-        self.accept_button.setVisible(suggested is not None)
-        self.doubt_button.setVisible(bool(self.proposals.doubtful()))
-        lost = suggested is not None and suggested.overall < NOT_FOUND
-        measured = (
-            f"On your finished specimens, suggestions miss by {error:.2%} of the length (median, each left out)."
-            if error is not None
-            else ""
-        )
-        self.trust.setText(
-            "No such specimen was found on this photo. Click two or three landmarks to point it out."
-            if lost
-            else measured
-        )
-        self.trust.setVisible(bool(self.trust.text()))
-        self.guide.update()
 
     def hint(self) -> str:
         names = self.session.study.scheme.names

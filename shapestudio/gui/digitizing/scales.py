@@ -101,4 +101,7 @@ class ScaleTool(Tool):
         ]
 
     def hint(self) -> str:
-        return "Drag a line to measure it. To set the scale, drag along a ruler, type the length and press Enter."
+        return (
+            "Drag a line to measure it. To set the scale, drag along a ruler, type the length "
+            "and press Enter."
+        )

@@ -101,7 +101,10 @@ def decision_figure(lesson: Lesson, classes: Array, found: DecisionMap) -> Figur
         _specimens(lesson, "Decision map", found.places, found.axes),
         marks=[Raster(pixels, found.box), *by_class(found.places, codes[found.predicted], wrong)],
         box=found.box,
-        caption=f"Dots show each specimen's real prediction, hollow if wrong. The slice agrees for {found.agreement:.0%}.",
+        caption=(
+            "Dots show each specimen's real prediction, hollow if wrong. The slice agrees for "
+            f"{found.agreement:.0%}."
+        ),
         shape_at=found.shape_at,
     )
 
@@ -112,7 +115,10 @@ def variates_figure(lesson: Lesson) -> Figure:
     )
     scores, shares = fitted.canonical_variates(lesson.shapes), fitted.variate_shares_
     names = [f"CV{n + 1} ({share:.0%})" for n, share in enumerate(shares[:2].tolist())]
-    caption = "These are the training specimens, so the classes look farther apart than new ones would be."
+    caption = (
+        "These are the training specimens, so the classes look farther apart than new ones would "
+        "be."
+    )
     if len(names) == 2:
         figure = _specimens(lesson, "Canonical variates", scores[:, :2], (names[0], names[1]))
         return replace(figure, equal=True, caption=caption)

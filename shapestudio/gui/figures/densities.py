@@ -163,7 +163,9 @@ def map_figure(drawn: Drawn) -> Figure:
         box=box,
         labels=("φ (degrees)", "θ (degrees)"),
         y_down=True,
-        caption=f"Radius {np.degrees(drawn.radius):.3g}°. Contours hold 50% (solid) and 95% (dashed).",
+        caption=(
+            f"Radius {np.degrees(drawn.radius):.3g}°. Contours hold 50% (solid) and 95% (dashed)."
+        ),
         shape_at=lambda at: sphere.shape_at(from_angles(*np.radians(at))),
     )
 

@@ -14,7 +14,10 @@ Colour = int | str
 Box = tuple[float, float, float, float]
 
 # Okabe and Ito's colours, then some of Paul Tol's. All stay apart under colour blindness.
-_CLASSES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b3a614", "#8a5fd1", "#882255", "#44aa99", "#997744", "#ee6677")  # fmt: skip
+_CLASSES = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9",
+    "#b3a614", "#8a5fd1", "#882255", "#44aa99", "#997744", "#ee6677",
+)  # fmt: skip
 
 
 def class_colour(code: int) -> str:

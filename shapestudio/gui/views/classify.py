@@ -1,12 +1,8 @@
 """The Classify workspace."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from hashlib import blake2b
-from typing import Any
 
-import numpy as np
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QAction, QHideEvent
 
 from shapestudio.errors import ShapeStudioError, counted
@@ -17,9 +13,9 @@ from shapestudio.gui.figures import classification as figures
 from shapestudio.gui.figures.marks import Figure
 from shapestudio.gui.session import Session
 from shapestudio.gui.tasks import Task
+from shapestudio.gui.views.comparison import Comparison, digest
 from shapestudio.gui.views.gallery import Gallery
 from shapestudio.gui.views.plots import Plot
-from shapestudio.gui.views.tables import TableCard
 from shapestudio.gui.views.workspace import Workspace
 from shapestudio.gui.widgets import (
     Choice,
@@ -33,7 +29,7 @@ from shapestudio.gui.widgets import (
     squeezable,
 )
 from shapestudio.shape.preshapes import Array
-from shapestudio.stats.methods import METHODS, suitable
+from shapestudio.stats.methods import METHODS
 from shapestudio.stats.validation import Validation
 from shapestudio.study import models
 from shapestudio.study.labels import set_labels
@@ -50,7 +46,6 @@ from shapestudio.study.slices import SLICES, decision_map
 from shapestudio.study.values import Specimen
 
 _MAPS = {**SLICES, "variates": "Canonical variates", "spectra": "Class spectra"}
-_FOLDS = {-1: "Usual folds", 0: "One at a time", 5: "5 folds", 10: "10 folds"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,43 +57,21 @@ class _Trained:
     guesses: list[Prediction]
 
 
-def _digest(lesson: Lesson) -> bytes:
-    """Equal for lessons that give the same results, so that other edits restart nothing."""
-    parts = (lesson.shapes, lesson.labels, lesson.units, lesson.sample.ids)
-    return blake2b(
-        b"".join(blake2b(np.ascontiguousarray(part).data).digest() for part in parts)
-        + lesson.unit.encode()
-    ).digest()
-
-
 class Classify(Workspace):
     def __init__(self, session: Session, commands: Mapping[str, QAction]) -> None:
         super().__init__(session, commands, "Training", classifying=True)
-        self.lesson: Lesson | None = None
         self.trained: _Trained | None = None
-        self.results: dict[str, Validation | str] = {}
-        self.method, self._methods, self._key = "", list[str](), b""
-        self._validating, self._mapping = (
-            Task(session.workers, "Comparing methods"),
-            Task(session.workers, "Mapping"),
-        )
-        self._scoring, self._saving = Task(session.workers), Task(session.workers, "Exporting")
-        self._validating.on_cancel = self._show_results
+        self._key, self._cell_open = b"", False
+        self._mapping, self._scoring = Task(session.workers, "Mapping"), Task(session.workers)
+        self._saving = Task(session.workers, "Exporting")
+        self.comparison = Comparison(session, self)
+        self.comparison.method_chosen.connect(self._train)
+        self.comparison.cell_chosen.connect(self._show_cell)
         self.individual = Choice(
             "Specimens that share this label are held out together",
             {},
             lambda: session.configure("Choose Individual", individual=self.individual.value),
         )
-        self.folds = Choice("How specimens are held out", _FOLDS, self._other_folds)
-        self.resume = button("Go on", self._validate)
-        self.table, self.sentence = (
-            TableCard(session, self.resume, sortable=False),
-            squeezable(label(wrap=True)),
-        )
-        self.table.layout().addWidget(self.sentence)  # type: ignore[union-attr]
-        self.table.view.selectionModel().currentRowChanged.connect(self._choose_method)
-        self.confusion = Plot(session)
-        self.confusion.view.clicked.connect(self._choose_cell)
         self.map_kind = Choice("What the plot shows", _MAPS, self._show_map)
         self.map, self.scores = Plot(session, self.map_kind), Plot(session)
         self.gallery, self.gallery_title = (
@@ -114,22 +87,17 @@ class Classify(Workspace):
             column(self.gallery_title, (self.gallery, 1), margin=7, spacing=3), card=True
         )
         side = holding(column((self.scores, 1), (pictures, 1), self.accept_button))
-        top = split("classify-top", (self.table, 3), (self.confusion, 2))
+        top = split("classify-top", (self.comparison.table, 3), (self.comparison.confusion, 2))
         bottom = split("classify-bottom", (self.map, 3), (side, 2))
         self.lay_out(
             split("classify", (top, 1), (bottom, 1), down=True),
             "Hold out",
             self.individual,
-            self.folds,
+            self.comparison.fold_choice,
             last=[self.with_suggester, self.predictions_button, self.export_button],
         )
-        self.setFocusProxy(self.table.view)
+        self.setFocusProxy(self.comparison.table.view)
         session.selection.current_changed.connect(self._show_current)
-        self._cell_open = False
-
-    @property
-    def _folds(self) -> int | None:
-        return None if self.folds.value < 0 else self.folds.value
 
     def refresh(self) -> None:
         study = self.session.study
@@ -140,109 +108,35 @@ class Classify(Workspace):
 
         def work() -> tuple[Lesson, bytes]:
             lesson = models.lesson_of(study)
-            return lesson, _digest(lesson)
+            return lesson, digest(lesson)
 
         self._offer_exports(False)
         self.task.start(work, self._take_lesson, self._no_lesson)
 
     def _no_lesson(self, error: ShapeStudioError) -> None:
-        self._validating.cancel()
-        self.lesson = self.trained = None
+        self.comparison.task.cancel()
+        self.trained = None
         self.explain(error)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if self._validating.busy or self._mapping.busy:
-            self._validating.cancel()
-            self._mapping.cancel()
-            self._seen = None
+        for task in (self.comparison.task, self._mapping):
+            if task.busy:
+                task.cancel()
+                self._seen = None
         super().hideEvent(event)
 
     def _take_lesson(self, result: tuple[Lesson, bytes]) -> None:
-        self.lesson, key = result
-        outlines = self.lesson.sample.use == "outlines"
-        self._methods = suitable(outlines, self.lesson.shapes.shape[1])
-        if self.method not in self._methods:
-            # On a large study, the usual method answers long before the choice among several does.
-            self.method = (
-                "auto" if len(self.lesson.labels) <= 300 else "fragments" if outlines else "lda"
-            )
-        if key != self._key:
-            self._key, self.results, self.trained = key, {}, None
-        self.with_suggester.setVisible(
-            not outlines and any(s.stamp for s in self.lesson.sample.specimens)
-        )
-        self.ready(self.lesson.sample)
+        lesson, key = result
+        self.comparison.set_lesson(lesson, keep_results=key == self._key)
+        self.trained, self._key = self.trained if key == self._key else None, key
+        photos = any(specimen.stamp for specimen in lesson.sample.specimens)
+        self.with_suggester.setVisible(lesson.sample.use == "landmarks" and photos)
+        self.ready(lesson.sample)
         self._train()
 
-    def _other_folds(self) -> None:
-        self.results = {}
-        self._validate()
-
-    def _validate(self) -> None:
-        if not (lesson := self.lesson):
-            return
-        order = sorted(self._methods, key=lambda method: (method != self.method, method == "auto"))
-        todo, folds = [method for method in order if method not in self.results], self._folds
-
-        def work() -> Iterator[tuple[str, Validation | str]]:
-            for method in todo:
-                try:
-                    yield method, models.validate(lesson, method, folds)
-                except ShapeStudioError as error:
-                    yield method, str(error)
-
-        self._validating.start(
-            work,
-            self._take_result,
-            on_finish=self._show_results,
-        )
-        self._show_results()
-
-    def _take_result(self, found: tuple[str, Validation | str]) -> None:
-        self.results.update([found])
-        self._show_results()
-
-    def _show_results(self) -> None:
-        if not self.lesson:
-            return
-        working = self._validating.busy or self.task.busy
-        waiting = "…" if working else "cancelled"
-        with QSignalBlocker(self.table.view.selectionModel()):
-            self.table.show_table(
-                models.comparison(
-                    self.lesson,
-                    {m: self.results.get(m, waiting) for m in self._methods},
-                    self._folds,
-                )
-            )
-            self.table.view.selectRow(self._methods.index(self.method))
-        self.resume.setVisible(not working and len(self.results) < len(self._methods))
-        result = self.results.get(self.method, "")
-        chosen = (
-            self.trained.model.card["settings"]
-            if self.trained and self.trained.method == self.method
-            else ""
-        )
-        if isinstance(result, str):
-            self.sentence.setText(result or chosen)
-            self.confusion.show_figure(Figure("Confusion matrix, cross-validated"))
-        else:
-            self.sentence.setText(
-                f"Chance is {result.chance:.0%}. Chosen in training: {chosen}"
-                if chosen
-                else f"Chance is {result.chance:.0%}."
-            )
-            self.confusion.show_figure(figures.confusion_figure(result))
-
-    def _choose_method(self, index: Any) -> None:
-        if index.isValid() and self._methods[index.row()] != self.method:
-            self.method = self._methods[index.row()]
-            self._train()
-
     def _train(self) -> None:
-        if not (lesson := self.lesson):
-            return
-        method, earlier = self.method, self.trained
+        lesson, method, earlier = self.comparison.lesson, self.comparison.method, self.trained
+        assert lesson
 
         def work() -> _Trained:
             model = (
@@ -268,14 +162,12 @@ class Classify(Workspace):
             self.trained = None
             self.map.show_figure(Figure(METHODS[method], caption=str(error)))
             self.scores.show_figure(Figure(""))
-            self._validate()
+            self.comparison.run()
 
         # The chosen method is trained first, so that its map does not wait for the comparison.
-        self._validating.cancel()
         self._mapping.cancel()
         self._offer_exports(False)
-        self.task.start(work, self._take_model, failed, self._validate)
-        self._show_results()
+        self.task.start(work, self._take_model, failed, self.comparison.run)
 
     def _offer_exports(self, able: bool) -> None:
         for offer in (self.export_button, self.predictions_button, self.accept_button):
@@ -287,7 +179,7 @@ class Classify(Workspace):
         sure = sum(not guess.note for guess in trained.guesses)
         self.accept_button.setText(f"Accept {counted(sure, 'prediction')} as labels")
         self.accept_button.setVisible(sure > 0)
-        self._show_results()
+        self.comparison.describe(trained.model.card["settings"])
         self._show_map()
         self._show_current()
 
@@ -348,20 +240,11 @@ class Classify(Workspace):
             lambda: predict_with_neighbours(trained.model, trained.lesson, specimen), show
         )
 
-    def _choose_cell(self, at: Array) -> None:
-        result, (across, down) = self.results.get(self.method), np.round(at).astype(int).tolist()
-        if not (
-            self.lesson
-            and isinstance(result, Validation)
-            and 0 <= min(across, down) <= max(across, down) < len(result.classes)
-        ):
-            return
-        true, taken = result.classes[down], result.classes[across]
-        ids = self.lesson.sample.ids[(self.lesson.labels == true) & (result.predicted == taken)]
+    def _show_cell(self, ids: Array, title: str) -> None:
         self._cell_open = True
         self.session.selection.select(ids)
         self._cell_open = False
-        self.gallery_title.setText(f"{len(ids):,} of {true}, taken for {taken}")
+        self.gallery_title.setText(title)
         self.gallery.show_specimens(ids.tolist())
 
     def _accept(self) -> None:
@@ -377,7 +260,7 @@ class Classify(Workspace):
         if (trained := self.trained) and (
             path := dialogs.ask_save(self, "Export model", self.session.path.stem, kinds)
         ):
-            known, folds = self.results.get(trained.method), self._folds
+            known, folds = self.comparison.results.get(trained.method), self.comparison.folds
             suggests = self.with_suggester.isChecked() and self.with_suggester.isVisible()
 
             def work() -> None:

@@ -40,7 +40,10 @@ class Swing(IconButton):
         self.toggled.connect(self._switch)
 
     def _switch(self, on: bool) -> None:
-        self._timer.start() if on else self._timer.stop()
+        if on:
+            self._timer.start()
+        else:
+            self._timer.stop()
         self._go(0)
 
     def _go(self, frame: int) -> None:
@@ -138,7 +141,10 @@ class Deformation(Plot):
             self, "Export figure", self.figure.title, {**KINDS, ".gif": "Animated GIF"}
         )
         if path:
-            self._save_gif(path) if path.suffix.lower() == ".gif" else self.save(path)
+            if path.suffix.lower() == ".gif":
+                self._save_gif(path)
+            else:
+                self.save(path)
 
     def _save_gif(self, path: Path) -> None:
         """Workers make the figures and write the file. The window draws one frame at a time."""

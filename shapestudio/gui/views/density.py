@@ -92,7 +92,10 @@ class GlobeView(LinkedView):
 
     def release(self, point: Array, event: QMouseEvent) -> None:
         turned, self._turning = self._turning is not None and self.dragged, None
-        self.turn(np.zeros(2)) if turned else super().release(point, event)
+        if turned:
+            self.turn(np.zeros(2))
+        else:
+            super().release(point, event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if (key := Qt.Key(event.key())) in ARROWS:

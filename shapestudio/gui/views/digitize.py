@@ -77,7 +77,8 @@ class Digitize(QWidget):
         )
         bar = row(*tools, "  ", (self.name, 1), self.display, *small, spacing=2)
         side = holding(
-            column(row(Loupe(desk), self.points.guide), (self._panels, 1), margin=8), card=True
+            column(row(Loupe(desk), self.points.panel.guide), (self._panels, 1), margin=8),
+            card=True,
         )
         side.setFixedWidth(246)
         # Messages lie over the photo, so that it does not shift under the cursor when one appears.
@@ -187,7 +188,8 @@ class Digitize(QWidget):
                 )
             }
             self.trouble.tell(
-                f"This record has {len(specimen.landmarks)} points and the scheme {k}, so it is left out of analyses.",
+                f"This record has {len(specimen.landmarks)} points and the scheme {k}, so it "
+                "is left out of analyses.",
                 True,
                 drop,
             )

@@ -133,7 +133,10 @@ class FigureView(Viewport):
         for axis, text, ticks in zip(
             self._axes, figure.labels or ("", ""), figure.ticks, strict=True
         ):
-            axis.show() if figure.labels else axis.hide()
+            if figure.labels:
+                axis.show()
+            else:
+                axis.hide()
             axis.setPen(self.colours["faint"])
             axis.setTextPen(self.colours["muted"])
             axis.setLabel(escape(text), color=self.colours["muted"])

@@ -183,7 +183,10 @@ class LinkedView(FigureView):
             points, ids = self._reachable()
             self.selection.select(ids[inside(points, loop)], add)
         elif (id := self.id_at(point)) is not None:
-            self.selection.toggle(id) if add else self.selection.select([id], current=id)
+            if add:
+                self.selection.toggle(id)
+            else:
+                self.selection.select([id], current=id)
         elif not add:
             self.selection.select([])
 

@@ -57,11 +57,10 @@ class _View(QTableView):
             )
             return
         self._anchor = at
-        self.selection.toggle(
-            id
-        ) if modifiers & Qt.KeyboardModifier.ControlModifier else self.selection.select(
-            [id], current=id
-        )
+        if modifiers & Qt.KeyboardModifier.ControlModifier:
+            self.selection.toggle(id)
+        else:
+            self.selection.select([id], current=id)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
@@ -75,7 +74,10 @@ class _View(QTableView):
 
     def _activate(self, index: QModelIndex) -> None:
         if index.isValid():
-            self.edit(index) if index.column() else self.selection.open(self.rows.ids[index.row()])
+            if index.column():
+                self.edit(index)
+            else:
+                self.selection.open(self.rows.ids[index.row()])
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._activate(self.indexAt(event.position().toPoint()))

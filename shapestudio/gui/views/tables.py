@@ -77,7 +77,9 @@ class _Rows(QAbstractTableModel):
 
 
 class TableCard(QFrame):
-    def __init__(self, session: Session, *controls: Part, sortable: bool = True) -> None:
+    def __init__(
+        self, session: Session, *controls: Part, sortable: bool = True, below: Part = None
+    ) -> None:
         super().__init__()
         self.setProperty("card", True)
         self.session, self.rows = session, _Rows(session, self)
@@ -103,7 +105,7 @@ class TableCard(QFrame):
         head = row(
             (self.title, 1), *controls, IconButton("export", "Export as CSV or XLSX", self.export)
         )
-        self.setLayout(column(head, view, margin=7, spacing=3))
+        self.setLayout(column(head, view, *([below] if below else []), margin=7, spacing=3))
 
     @property
     def table(self) -> Table:

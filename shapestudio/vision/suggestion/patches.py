@@ -28,7 +28,7 @@ def window() -> Array:
 
 
 def local_axes(reference: Array, shape: Array, rows: Array, level: int) -> Array:
-    """Where one sample to the right and one down go ``(rows, 2)``, as the reference bends to a shape."""
+    """One sample to the right and one down ``(rows, 2)``, as the reference bends to a shape."""
     apart = reference - reference[rows, None]
     reach = max(8 / level, 0.1)
     weights = np.exp(-0.5 * squared(apart) / reach**2)
