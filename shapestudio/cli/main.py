@@ -1,6 +1,7 @@
 """The ``shapestudio`` command."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 
 import click
@@ -41,6 +42,9 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> object:
+        if isinstance(sys.stdout, TextIOWrapper):
+            # Names come in any script, whatever the terminal's own encoding.
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
         try:
             return super().invoke(ctx)
         except ShapeStudioError as error:

@@ -26,8 +26,15 @@ from shapestudio.files.formats.records import assemble, no_landmarks
 from shapestudio.files.sheets import read_grid, read_labels
 from shapestudio.progress import steps
 from shapestudio.shape.outlines import look_closed
+from shapestudio.shape.procrustes import align
 from shapestudio.study.labels import join_labels, with_classes
-from shapestudio.study.linking import find_photos, link_photos, photo_notes, photos_under
+from shapestudio.study.linking import (
+    find_photos,
+    link_photos,
+    lost_photos,
+    photo_notes,
+    photos_under,
+)
 from shapestudio.study.merging import merge
 from shapestudio.study.values import NO_POINTS, Specimen, Study
 from shapestudio.vision.photos import stamp_of
@@ -73,7 +80,13 @@ def read_all(
         elif path.suffix.lower() in SUFFIXES:
             loose.append(path)
         elif is_study(path):
-            parts.append(store.load(path))
+            stored = store.load(path)
+            lost = lost_photos(stored) if photos else []
+            parts.append(
+                link_photos(stored, find_photos(lost, Path(photos or "").resolve()))
+                if lost
+                else stored
+            )
         else:
             files.append(path)
     if files:
@@ -152,7 +165,10 @@ def _read_files(paths: Sequence[Path], up: bool | None, photos: Path | None) -> 
     )
     notes = [*study.notes, *photo_notes(study)]
     if _are_outlines(study):
-        notes.append("The points run around a closed curve, so they are analysed as outlines.")
+        notes.append(
+            "The points run around closed curves from no common start, so they are analysed "
+            "as outlines."
+        )
         study = study.configured(use="outlines")
     return study.but(sources=tuple(path.resolve() for path in paths), notes=tuple(notes))
 
@@ -162,7 +178,17 @@ def _are_outlines(study: Study) -> bool:
     if scheme.named or scheme.curves or any(s.outline is not None for s in study.specimens):
         return False
     rings = [specimen.landmarks[specimen.placed] for specimen in study.specimens[:20]]
-    return all(look_closed(ring[None]) for ring in rings)
+    if len(rings) < 2 or not all(look_closed(ring[None]) for ring in rings):
+        return False
+    lengths = [len(ring) for ring in rings]
+    if len(set(lengths)) > 2:
+        return True
+    # Landmarks can lie around a loop too. Those fit as well with no matching of start points.
+    shapes = np.array([ring for ring in rings if len(ring) == max(lengths)])
+    plain, matched = (
+        np.mean(align(shapes, closed=closed).distances ** 2) for closed in (False, True)
+    )
+    return bool(matched < plain / 2 - 1e-9)
 
 
 def _stacked(parts: Sequence[Study]) -> Study:

@@ -88,6 +88,7 @@ def read_grid(path: Path, text: str | None = None) -> list[Line]:
         lines = _workbook(path)
     else:
         text = re.sub(r"\Asep=.\n", "\n", read_text(path) if text is None else text)
+        text = text.replace("\u00a0", " ")
         try:
             lines = _split(text, _separator(text))
         except csv.Error as error:

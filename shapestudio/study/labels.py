@@ -57,10 +57,14 @@ def rename_column(study: Study, old: str, new: str | None) -> Study:
 
 
 def with_classes(study: Study) -> Study:
-    """If no column holds the classes yet, pick the first that could."""
+    """Settle the roles of new columns: one named "individual" is that, and the first that could
+    hold the classes does."""
+    named = [column for column in study.columns if column.casefold() == "individual"]
+    if named and not study.settings.individual:
+        study = study.configured(individual=named[0])
     if study.settings.classes:
         return study
-    for column in study.columns:
+    for column in (column for column in study.columns if column not in named):
         values = [s.labels[column] for s in study.specimens if column in s.labels]
         if 2 <= len(set(values)) <= max(2, len(values) / 2) and not is_measurement(values):
             return study.configured(classes=column)

@@ -43,7 +43,7 @@ def facts(study: Study) -> dict[str, Any]:
 def describe(study: Study) -> list[str]:
     """A few sentences: what is there, and what is incomplete."""
     known, states = facts(study), state_of(study)
-    k, n = known["landmarks"], known["specimens"]
+    n, k = known["specimens"], known["landmarks"] * (study.settings.use != "outlines")
     parts = [
         f"{known['complete']:,} with all {k} landmarks" if k else "",
         f"{known['not_digitized']:,} with none yet" if k and known["not_digitized"] else "",
@@ -60,9 +60,9 @@ def describe(study: Study) -> list[str]:
     ]
     details = ", ".join(filter(None, parts))
     lines = [study.settings.about, counted(n, "specimen") + (f": {details}." if details else ".")]
-    if names := states["incomplete"]:
+    if k and (names := states["incomplete"]):
         lines.append(f"Incomplete: {listed(names)}.")
-    if names := states["overlong"]:
+    if k and (names := states["overlong"]):
         lines.append(f"With more than {k} landmarks: {listed(names)}.")
     if 0 < known["with_scale"] < n - (known["not_digitized"] if k else 0):
         lines.append("Only some specimens have a scale, so sizes cannot be compared yet.")

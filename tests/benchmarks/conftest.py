@@ -14,7 +14,9 @@ def record(request):
 
 
 def pytest_terminal_summary(terminalreporter):
-    reports = [r for kind in ("passed", "failed") for r in terminalreporter.stats.get(kind, [])]
+    reports = [
+        r for kind in ("passed", "failed", "xfailed") for r in terminalreporter.stats.get(kind, [])
+    ]
     for report in sorted(reports, key=lambda report: report.start):
         for what, value in report.user_properties:
             terminalreporter.write_line(f"{what:<58} {value}")

@@ -84,6 +84,8 @@ def test_tps_lands_on_its_photo_and_writes_back_the_same_numbers(tmp_path):
             "utf-16"
         ),
         "Specimen,kind,Landmark,X,Y\na,k,2,30,4\na,k,1,1.5,2\na,k,3,5,60\na,k,3,5,60\nb,m,1,7,8\n,,2,90.25,10\n,,3,11,120",
+        "id,kind,x1,y1,x2,y2,x3,y3\n,,(px),px,,,,\na,k,1.5,2,30,4,5,60\nb,m,7,8,90.25,10,11,120\n"
+        "Total,,8.5,10,120.25,14,16,180",
         "kind x1 x2 x3 y1 y2 y3\na k 1.5 30 5 2 4 60\nb m 7 90.25 11 8 10 120",
     ],
 )
@@ -136,6 +138,17 @@ def test_tables_as_people_save_them(tmp_path, text):
 )
 def test_other_formats(tmp_path, name, text, expected):
     assert_array_equal(shapes(read(tmp_path, name, text)), expected)
+
+
+def test_points_around_a_loop_are_outlines_only_if_their_starts_do_not_correspond(tmp_path):
+    rings, labels = made.outlines(20, 40, 2)
+    assert (
+        write(made.study_of(ss.align(rings, closed=True).shapes), tmp_path / "a.csv").settings.use
+        == ""
+    )
+    study = write(made.study_of(rings, labels), tmp_path / "a.csv")
+    assert ss.sample_of(study).closed
+    assert ss.validate(ss.lesson_of(study), "fragments").accuracy == 1
 
 
 def test_files_of_one_specimen_are_matched_by_landmark_name(tmp_path):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -38,6 +40,13 @@ def test_sixteen_bit_grey_is_not_turned_white(tmp_path, order, name):
     Image.fromarray(deep).save(tmp_path / name)
     assert (ss.read_photo(tmp_path / name) == deep).all()
     assert np.corrcoef(photos.read_reduced(tmp_path / name, 80).ravel(), deep.ravel())[0, 1] > 0.99
+
+
+def test_heic_is_read_upright():
+    """The file holds `PIXELS`, marked to be shown turned a quarter clockwise."""
+    path = Path(__file__).with_name("turned.heic")
+    assert np.median(abs(ss.read_photo(path).astype(int) - np.rot90(PIXELS, -1))) < 4
+    assert photos.photo_size(path) == (48, 80)
 
 
 def test_bad_photos_are_named(tmp_path, monkeypatch):

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import made
 import numpy as np
 import pytest
@@ -57,6 +61,15 @@ def test_a_click_is_stored_at_the_pixel_that_is_shown_under_the_cursor(
         )
         assert_allclose(driver.current.landmarks, [truth], atol=0.1)
         driver.key("Ctrl+Z")
+
+
+def test_so_is_a_click_on_a_screen_at_150_percent():
+    test = f"{__file__}::{test_a_click_is_stored_at_the_pixel_that_is_shown_under_the_cursor.__name__}[6]"
+    scaled = os.environ | {"QT_SCALE_FACTOR": "1.5"}
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", test], env=scaled, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stdout
 
 
 def test_keys_skip_go_back_nudge_and_undo(driver, leaves):

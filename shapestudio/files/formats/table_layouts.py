@@ -13,7 +13,7 @@ from shapestudio.files.sheets import MISSING, Line, as_text, is_number
 LABEL = "label: "
 
 _ROLES = {
-    "name": r"specimen|id|name|specimen[ _.]?(id|name)|sample|sample[ _.]?id|individual|label",
+    "name": r"specimen|id|name|specimen[ _.]?(id|name)|sample|sample[ _.]?id|label",
     "photo": r"photo|image|img|file|picture|(photo|image|file)[ _.]?(name|file|path)",
     "landmark": r"landmark|lm|point|(landmark|point)[ _.]?(id|name|number|no)|part|bodypart",
     "scale": r"scale",

@@ -1,5 +1,6 @@
 """Tables of coordinates: wide, long, MorphoJ's, and ImageJ's results and XY lists."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,17 +22,18 @@ from shapestudio.study.tables import Table, coordinate_names
 from shapestudio.study.values import Specimen, Study
 from shapestudio.vision.stamps import SUFFIXES
 
+_UNIT = re.compile(r"(?i)|-|[(\[].*[)\]]|[µumc]?m|px|pixels?")
+_SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|average|mean|sd|st\.?dev):?")
+
 #: A specimen's lines, and its points.
 _Record = tuple[Sequence[Line], Array]
 
 
 def read(path: Path, lines: Sequence[Line], up: bool | None) -> Study:
-    layout, notes = layout_of(path, lines), []
+    layout, notes = layout_of(path, lines), list[str]()
     columns = [column for pair in layout.points.values() for column in pair]
-    # A remark under a table has text in its first cell alone.
-    while len(layout.body) > 1 and layout.up is None and not any(layout.body[-1].cells[1:]):
-        notes.append(f"Line {layout.body[-1].number} holds no coordinates, and was not read.")
-        layout.body = layout.body[:-1]
+    if layout.up is None:
+        notes += _trim(layout)
     if not (body := layout.body):
         raise no_landmarks(path, ", only a header")
     cells = [[line.cells[column] for column in columns] for line in body]
@@ -60,6 +62,20 @@ def read(path: Path, lines: Sequence[Line], up: bool | None) -> Study:
         why = why or f"as the table names {'' if photos else 'no '}photos"
         notes.append(f"y is taken to point {'up' if up else 'down'}, {why}.")
     return assemble(specimens, up, names, notes)
+
+
+def _trim(layout: Layout) -> list[str]:
+    """Take off a row of units under the header, and totals or remarks at the end, and say so."""
+    body, dropped = list(layout.body), []
+    if len(body) > 1 and all(_UNIT.fullmatch(cell) for cell in body[0].cells):
+        dropped.append(body.pop(0))
+    while len(body) > 1:
+        first, *rest = body[-1].cells
+        if any(rest) and not _SUMMARY.fullmatch(first):
+            break
+        dropped.append(body.pop())
+    layout.body = body
+    return [f"Line {line.number} is not a specimen, and was not read." for line in dropped]
 
 
 def _specimen(
