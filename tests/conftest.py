@@ -18,6 +18,29 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+try:
+    import PySide6.QtWidgets  # noqa: F401
+
+    NO_QT = ""
+except ImportError as error:
+    NO_QT = f"The window's tests are left out: {error}. Run shapestudio to see what to install."
+collect_ignore = ["workflows"] if NO_QT else []
+
+
+def pytest_addoption(pluginmanager):
+    if NO_QT:
+        pluginmanager.set_blocked("pytest-qt")
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line(NO_QT)
+
+
+@pytest.fixture
+def with_qt():
+    if NO_QT:
+        pytest.skip(NO_QT)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_home(tmp_path_factory):

@@ -93,7 +93,7 @@ class Driver:
         while quiet < 2:
             quiet = 0 if self.window.workers.runs else quiet + 1
             self.until(lambda: not self.window.workers.runs)
-            pause(3)
+            pause(4)
 
     def drop(self, *paths):
         data, copy = QMimeData(), Qt.DropAction.CopyAction

@@ -172,7 +172,9 @@ class Window(QMainWindow):
                 self.bench.switched,
             ):
                 signal.connect(self.update_actions)
-            self._pages.setCurrentIndex(self._pages.addWidget(self.bench))
+            # Laying it out takes as long as building it, so the window gets a turn in between.
+            self._pages.addWidget(self.bench)
+            QTimer.singleShot(1, self.bench, self._reveal)
             self.bench.show_workspace(
                 "digitize" if any(s.photo for s in store.study.specimens[:50]) else "shapes"
             )
@@ -181,6 +183,11 @@ class Window(QMainWindow):
             )
         self.name_study()
         self.update_actions()
+
+    def _reveal(self) -> None:
+        if self.bench:
+            self._pages.setCurrentWidget(self.bench)
+            self.bench.show_workspace(self.bench.showing)
 
     def name_study(self) -> None:
         if self.bench:

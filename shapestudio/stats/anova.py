@@ -120,7 +120,7 @@ def procrustes_anova(
 
     observed = sums(np.arange(count)[None], y)
     reduced = [y - model[:, :at] @ (model[:, :at].T @ y) for at in starts[:-1]]
-    size = max(1, 1_000_000 // model.size)
+    size = max(1, 4_000_000 // model.size)
     shuffled = [np.empty((0, len(bases)))]
     for rows in steps(
         shuffles(found.distances, permutations, size, seed), -(-permutations // size)

@@ -144,6 +144,7 @@ def test_suggestions_wait_to_be_accepted_and_travel_with_a_model(example, tmp_pa
     assert [row["predicted"] for row in rows] == ["lance", "lobed", "ovate"]
 
 
+@pytest.mark.usefixtures("with_qt")
 def test_the_report_needs_no_display_keeps_text_as_text_and_its_script_gives_its_numbers(
     example, tmp_path
 ):
@@ -188,6 +189,7 @@ def test_bad_input_exits_2_with_one_message(example, words, message):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
 @pytest.mark.parametrize("environment", [{}, {"QT_QPA_PLATFORM": "nonesuch"}])
+@pytest.mark.usefixtures("with_qt")
 def test_with_no_display_the_window_says_what_works(environment):
     result = apart("-m", "shapestudio", **environment)
     assert (
@@ -207,6 +209,7 @@ def test_a_missing_qt_library_is_named(tmp_path):
     )
 
 
+@pytest.mark.usefixtures("with_qt")
 def test_every_public_name_loads_without_qt_and_help_without_numpy():
     assert (
         apart(

@@ -64,7 +64,7 @@ def test_a_click_is_stored_at_the_pixel_that_is_shown_under_the_cursor(
 
 
 def test_so_is_a_click_on_a_screen_at_150_percent():
-    test = f"{__file__}::{test_a_click_is_stored_at_the_pixel_that_is_shown_under_the_cursor.__name__}[6]"
+    test = f"{__file__}::test_a_click_is_stored_at_the_pixel_that_is_shown_under_the_cursor[6]"
     scaled = os.environ | {"QT_SCALE_FACTOR": "1.5"}
     run = subprocess.run(
         [sys.executable, "-m", "pytest", test], env=scaled, capture_output=True, text=True

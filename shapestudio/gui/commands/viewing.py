@@ -47,7 +47,7 @@ def shortcuts(window: "Window") -> None:
     tables = [
         f"<h4>{title}</h4><table>"
         + "".join(
-            f"<tr><td width=230>{escape(text)}</td><td width=190><b>{escape(keys)}</b></td></tr>"
+            f"<tr><td width=220>{escape(text)}</td><td width=175><b>{escape(keys)}</b></td></tr>"
             for text, keys in rows.items()
         )
         + "</table>"

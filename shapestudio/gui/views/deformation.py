@@ -100,6 +100,7 @@ class Deformation(Plot):
             self._both_ways,
             self.session.selection,
         )
+        title += f", × {self.times.value}" * (self.times.value > 1)
         whole = len(base) == len(space.alignment.mean)
         links, own = (
             space.sample.links if whole else np.empty((0, 2), int),

@@ -78,6 +78,8 @@ class FigureView(Viewport):
             pg.AxisItem(side, linkView=box, maxTickLength=4) for side in ("bottom", "left")
         ]
         self._key = _Key(self)
+        # Qt's SVG writer keeps a clip for whatever is drawn next, so the clipped box comes last.
+        box.setZValue(1)
         layout.setContentsMargins(2, 2, 6, 2)
         layout.setSpacing(0)
         layout.addItem(self._axes[1], 1, 0)
@@ -137,7 +139,7 @@ class FigureView(Viewport):
                 axis.show()
             else:
                 axis.hide()
-            axis.setPen(self.colours["faint"])
+            axis.setPen(pg.mkPen(self.colours["muted"], cosmetic=False, width=0.8))
             axis.setTextPen(self.colours["muted"])
             axis.setLabel(escape(text), color=self.colours["muted"])
             axis.setTicks(None if ticks is None else [list(ticks), []])
