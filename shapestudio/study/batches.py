@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, takewhile
+from threading import Event, Lock
 from time import monotonic
 from typing import Any, TypeVar
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.progress import steps
+from shapestudio.progress import checkpoint, steps
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -22,7 +23,7 @@ class Batch:
     scheduler: str | None = None
     in_process: bool = False
     #: The most items that one task gets.
-    largest: int = 48
+    largest: int = 16
 
     def run(
         self, work: Callable[[Any, Sequence[T]], list[R]], shared: Any, items: Sequence[T]
@@ -39,15 +40,30 @@ class Batch:
         return steps(chain.from_iterable(done), len(items))
 
 
-def _on_cores(work: Callable[..., Any], shared: Any, parts: Iterator[Any]) -> Iterator[Any]:
-    import warnings
+# All batches share one pool of processes, which serves one at a time.
+_cores = Lock()
 
+
+def _on_cores(work: Callable[..., Any], shared: Any, parts: Iterator[Any]) -> Iterator[Any]:
     from joblib import Parallel, delayed
 
-    # Cancelling leaves tasks undone, which is the point and needs no warning.
-    warnings.filterwarnings("ignore", message=r".*tasks (have been|which were still)")
-    pool = Parallel(n_jobs=-1, return_as="generator", batch_size=1)
-    yield from pool(delayed(work)(shared, part) for part in parts)
+    while not _cores.acquire(timeout=0.1):
+        checkpoint()
+    stopped = Event()
+    try:
+        jobs = (
+            delayed(work)(shared, part) for part in takewhile(lambda _: not stopped.is_set(), parts)
+        )
+        results = Parallel(n_jobs=-1, return_as="generator", batch_size=1)(jobs)
+        try:
+            while (result := next(results, None)) is not None:
+                yield result
+        except GeneratorExit:
+            # Killing the workers can leave the pool broken, so they finish what they have.
+            stopped.set()
+            deque(results, maxlen=0)
+    finally:
+        _cores.release()
 
 
 def _on_cluster(

@@ -246,7 +246,7 @@ def comparison(
         times = (f"{seconds:.2f} s" for seconds in (result.training_seconds, result.test_seconds))
         return [f"{result.accuracy:.1%}", interval, f"{result.balanced_accuracy:.1%}", *times]
 
-    header = ["Method", "Accuracy", "95% interval", "Balanced", "Training", "Testing"]
+    header = ["Method", "Accuracy", "95% CI", "Balanced", "Train", "Test"]
     rows = [[METHODS[method], *cells(result)] for method, result in results.items()]
     return Table(f"Methods, by {lesson.describe(folds)}", header, rows)
 

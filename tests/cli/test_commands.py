@@ -229,6 +229,14 @@ def test_every_public_name_loads_without_qt_and_help_without_numpy():
     )
 
 
+def test_a_batch_that_is_given_up_leaves_the_workers_ready(folder):
+    study = ss.read(folder)
+    abandoned = trace_all(study)
+    next(abandoned)
+    del abandoned
+    assert sum(specimen.outline is not None for specimen, _ in trace_all(study)) == 18
+
+
 def test_a_cluster_gives_the_same_outlines_though_a_worker_is_killed(folder):
     from distributed import LocalCluster
 

@@ -79,8 +79,10 @@ class Classify(Workspace):
             squeezable(label(role="heading")),
         )
         self.accept_button = button("Accept as labels", self._accept)
-        self.with_suggester = check("With suggester", lambda: None)
-        self.with_suggester.setToolTip("Lets the exported model classify raw photos")
+        self.with_suggester = check("Suggester", lambda: None)
+        self.with_suggester.setToolTip(
+            "Export landmark suggestion with the model, so that it classifies raw photos"
+        )
         self.export_button = button("Export model…", self._export_model, primary=True)
         self.predictions_button = button("Predictions…", self._export_predictions)
         pictures = holding(

@@ -78,8 +78,7 @@ class FigureView(Viewport):
             pg.AxisItem(side, linkView=box, maxTickLength=4) for side in ("bottom", "left")
         ]
         self._key = _Key(self)
-        # Qt's SVG writer keeps a clip for whatever is drawn next, so the clipped box comes last.
-        box.setZValue(1)
+        self.parts = [box, *self._axes, self._key]
         layout.setContentsMargins(2, 2, 6, 2)
         layout.setSpacing(0)
         layout.addItem(self._axes[1], 1, 0)
@@ -170,13 +169,20 @@ def paint_figure(painter: QPainter, figure: Figure, size: QSize) -> None:
     view.base.setCacheMode(QGraphicsItem.CacheMode.NoCache)
     view.centralWidget.layout.activate()
     painter.fillRect(QRectF(0, 0, size.width(), size.height()), Qt.GlobalColor.white)
-    area = view.centralWidget.geometry()
-    view.scene().render(painter, area.translated(0, top), area)
+    painter.save()
     font = view.font()
     font.setBold(True)
     painter.setFont(font)
     painter.setPen(QColor(LIGHT["ink"]))
     painter.drawText(QRectF(6, 0, size.width(), top), Qt.AlignmentFlag.AlignVCenter, figure.title)
+    painter.restore()
+    area = view.centralWidget.geometry()
+    # Qt's SVG writer lets one item's clip cut the next, so each is rendered by itself.
+    for part in view.parts:
+        for other in view.parts:
+            other.setOpacity(other is part)
+        painter.setClipRect(QRectF(0, 0, size.width(), size.height()))
+        view.scene().render(painter, area.translated(0, top), area)
     view.close()
     view.deleteLater()
 

@@ -113,7 +113,6 @@ class Workspace(QWidget):
         self.task.on_cancel = self._cancelled
         self.data = DataBar(session, classifying)
         self.summary = squeezable(label(role="muted"))
-        self.summary.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.need, self._offers = label("Working…", wrap=True), QHBoxLayout()
         self.need.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.pages = QStackedWidget()
@@ -155,13 +154,9 @@ class Workspace(QWidget):
         self.pages.setCurrentIndex(1)
         self.data.follow(self.session.study, sample.use)
         text = " ".join(
-            [f"{len(sample.specimens):,} shapes of {sample.shapes.shape[1]} points.", *sample.notes]
+            [*sample.notes, f"{len(sample.specimens):,} shapes of {sample.shapes.shape[1]} points."]
         )
-        self.summary.setText(
-            self.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideRight, max(self.summary.width(), 200)
-            )
-        )
+        self.summary.setText(text)
         self.summary.setToolTip(tip(text))
 
     def explain(self, error: ShapeStudioError, again: bool = False) -> None:
