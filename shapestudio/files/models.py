@@ -80,7 +80,7 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
         try:
             from shapestudio.files.onnx_export import save_onnx
         except ImportError:
-            raise ShapeStudioError('ONNX export needs: pip install "shapestudio[onnx]"') from None
+            raise ShapeStudioError("ONNX export needs one more package: pip install onnx") from None
         save_onnx(whole, path)
         return
     arrays: list[Array] = []

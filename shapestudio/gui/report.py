@@ -88,7 +88,7 @@ def _finding(
 ) -> Section:
     found = getattr(findings, name)(space, *arguments)
     bent = [
-        deformation_figure(what, a, b, space.sample.links, "grid", box_around(a, 0.2))
+        deformation_figure(what, a, b, space.links, "grid", box_around(a, 0.2))
         for what, (a, b) in list(found.changes.items())[:1]
     ]
     call = ", ".join(["space", *map(repr, arguments)])

@@ -8,7 +8,7 @@ import numpy as np
 from shapestudio.errors import ShapeStudioError
 from shapestudio.shape.eigenshapes import Eigenshapes, eigenshapes
 from shapestudio.shape.preshapes import Array, normalised, squared, to_points
-from shapestudio.shape.procrustes import align, fitted_onto
+from shapestudio.shape.procrustes import align
 from shapestudio.shape.projective import point_at, projective_coordinates
 
 
@@ -85,8 +85,3 @@ def _marginal(axes: Array, corners: Array) -> Sphere:
     return Sphere(
         axes @ turn.T, "axes", lambda axis: np.vstack([corners, point_at(corners, axis @ turn)])
     )
-
-
-def placed_on(shape: Array, mean: Array, points: Sequence[int]) -> Array:
-    """A shape made of some of the landmarks, moved to where they lie on the whole mean."""
-    return fitted_onto(shape, mean[list(points)])

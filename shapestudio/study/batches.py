@@ -72,7 +72,7 @@ def _on_cluster(
     try:
         from distributed import Client
     except ImportError:
-        raise ShapeStudioError('A cluster needs Dask: pip install "shapestudio[dask]"') from None
+        raise ShapeStudioError("A cluster needs Dask: pip install distributed") from None
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError):

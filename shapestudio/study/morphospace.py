@@ -35,6 +35,16 @@ class Morphospace:
         return principal_components(self.alignment)
 
     @cached_property
+    def links(self) -> Array:
+        """The wireframe. With none, a few landmarks are joined to their neighbours."""
+        mean = self.alignment.mean
+        if len(self.sample.links) or len(mean) > 60:
+            return self.sample.links
+        apart = np.sum((mean[:, None] - mean) ** 2, axis=2)
+        # Two points are neighbours if the circle that they span holds no other.
+        return np.argwhere(np.triu(apart <= (apart[:, None] + apart).min(axis=2), 1))
+
+    @cached_property
     def classes(self) -> list[str]:
         return self.study.classes
 

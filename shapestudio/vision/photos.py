@@ -43,7 +43,7 @@ def _opened(path: str | PathLike[str]) -> Iterator[Image.Image]:
     except ShapeStudioError:
         raise
     except FileNotFoundError:
-        raise ShapeStudioError(f"The photo {path} is missing.") from None
+        raise ShapeStudioError(f"The photo {name} is missing.") from None
     except Image.UnidentifiedImageError:
         raise ShapeStudioError(f"{name} cannot be read: it is damaged, or not a photo.") from None
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:

@@ -157,6 +157,12 @@ def test_repeatability_and_the_worst_landmark():
     assert ss.measurement_error(shapes + noise, np.arange(120) // 2).landmark_errors.argmax() == 5
 
 
+def test_averaging_gives_each_group_its_mean_shape():
+    shapes, labels = made.landmarks(30, classes=3, apart=0.05)
+    names, means = ss.average_shapes(made.posed(shapes), labels)
+    assert ss.shape_distance(means[1], ss.align(shapes[labels == names[1]]).mean) < 1e-3
+
+
 def test_an_outlier_is_first_with_its_landmark_named():
     shapes, labels = made.landmarks(40, classes=2, noise=0.02)
     shapes[7, 3] += 0.3

@@ -89,7 +89,10 @@ def test_bad_photos_are_named_and_their_points_kept(driver, example):
     for words in ("truncated", "missing", "rotated"):
         assert words in driver.digitize.trouble.text.text() and driver.current.placed.all()
         driver.key("N")
-    assert len(driver.workspace("shapes").scores.figure.ids) == 54
+    driver.key("B", "Del")
+    shapes = driver.workspace("shapes")
+    assert len(shapes.scores.figure.ids) == 53
+    assert shapes.left_out.text() == "Left out, incomplete: leaf_04.jpg."
 
 
 def test_a_pack_opens_and_another_study_merges(driver, example, tmp_path):

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 def show(window: "Window", name: str) -> None:
     assert window.bench
+    if not window.notice.property("alert"):
+        window.notice.hide()
     window.bench.show_workspace(name)
 
 

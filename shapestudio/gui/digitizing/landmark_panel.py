@@ -91,7 +91,7 @@ class LandmarkPanel(QWidget):
                 item, state = self.list.topLevelItem(index), origins[index].replace("none", "")
                 assert item
                 if suggested and proposed[index]:
-                    state = f"{suggested.confidence[index]:.0%} sure"
+                    state = f"{min(suggested.confidence[index], 0.99):.0%} sure"
                 number = str(index + 1)
                 item.setText(0, number if landmark.name == number else f"{number}  {landmark.name}")
                 item.setText(1, state)

@@ -23,7 +23,7 @@ from shapestudio.shape.spheres import from_angles, to_angles
 from shapestudio.stats.heatmaps import Heatmap, heatmap, window_around
 from shapestudio.study.densities import Panel
 from shapestudio.study.morphospace import Morphospace
-from shapestudio.study.tables import Table
+from shapestudio.study.tables import Table, shown
 
 #: What to show, beside a class's own code: all specimens, or every class's contours.
 ALL, EACH = -1, -2
@@ -142,7 +142,7 @@ def _figure(
         ids=space.sample.ids[drawn.rows],
         spots=places[:, None],
         legend=legend_of(space.classes, codes),
-        colour_bar=(HEAT[: 91 if each else 256], "0", f"{heat.values.max():.3g} /sr"),
+        colour_bar=(HEAT[: 91 if each else 256], "0", f"{shown(float(heat.values.max()))} /sr"),
         numbers=numbers,
         **more,  # type: ignore[arg-type]
     )

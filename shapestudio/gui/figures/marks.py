@@ -135,7 +135,13 @@ def by_class(points: Array, codes: Array, hollow: Array | None = None) -> list[M
         else [(~hollow, False), (hollow, True)]
     )
     return [
-        Dots(points[(codes == code) & rows].reshape(-1, 2), code, size, 0.9, ring)
+        Dots(
+            points[(codes == code) & rows].reshape(-1, 2),
+            code if codes.max() >= 0 else 0,
+            size,
+            0.9,
+            ring,
+        )
         for rows, ring in kinds
         for code in np.unique(codes[rows]).tolist()
     ]

@@ -97,7 +97,7 @@ def cloud_figure(space: Morphospace, rotated: bool = True) -> Figure:
                 Dots(some.reshape(-1, 2), code, 4 if shapes[drawn].size < 4000 else 2, 0.6)
             )
     if rotated:
-        marks += shape_marks(found.mean, sample.links, "ink", size=6)
+        marks += shape_marks(found.mean, space.links, "ink", size=6)
     title = "Aligned shapes and their mean" if rotated else "Preshapes: centred and scaled"
     header = ["specimen (y down)", *coordinate_names(shapes.shape[1])]
     return Figure(
@@ -109,7 +109,7 @@ def cloud_figure(space: Morphospace, rotated: bool = True) -> Figure:
         ids=sample.ids,
         spots=shapes,
         drawn=drawn,
-        links=sample.links,
+        links=space.links,
         caption=f"{len(drawn):,} of {len(shapes):,} are drawn." if len(drawn) < len(shapes) else "",
         numbers=partial(aligned_table, space)
         if rotated
@@ -158,7 +158,7 @@ def score_figure(
             shape_at(places) * [1, -1] * (0.75 * step / np.ptp(space.alignment.mean, axis=0).max())
         )
         under = [
-            *shape_marks(shapes + places[:, None], space.sample.links, "muted", 0.6, 2.5),
+            *shape_marks(shapes + places[:, None], space.links, "muted", 0.6, 2.5),
             *under,
         ]
         box = bounds(np.vstack([np.reshape(box, (2, 2)), *(shapes + places[:, None])]), 0.01)
@@ -263,8 +263,8 @@ def strip_figure(
             )
             places.append(at)
             if row != 1:
-                marks += shape_marks(shapes[column, 1] + at, space.sample.links, "faint", size=3)
-            marks += shape_marks(shapes[column, row] + at, space.sample.links, colour, size=3.5)
+                marks += shape_marks(shapes[column, 1] + at, space.links, "faint", size=3)
+            marks += shape_marks(shapes[column, row] + at, space.links, colour, size=3.5)
             if row == (0 if stacked else 1):
                 marks.append(Words(at - [0, height / 2], name[:22], colour, (0, -1)))
             if not stacked:

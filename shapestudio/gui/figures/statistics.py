@@ -52,7 +52,7 @@ def outlier_figure(space: Morphospace, finding: Finding) -> Figure:
 
 def fault_figure(space: Morphospace, finding: Finding, row: int) -> Figure:
     """One specimen over the shape that it is compared with, its stray landmarks ringed."""
-    found, links = finding.result, space.sample.links
+    found, links = finding.result, space.links
     expected, shape, faults = found.expected[row], space.alignment.shapes[row], found.at_fault(row)
     sound = expected.copy()
     sound[faults if len(expected) - len(faults) >= 3 else []] = np.nan
@@ -145,7 +145,7 @@ def error_figure(space: Morphospace, finding: Finding) -> Figure:
         [circle(point, times * error) for point, error in zip(mean, errors, strict=True)]
     )
     marks = [
-        *shape_marks(mean, space.sample.links, "muted", size=3),
+        *shape_marks(mean, space.links, "muted", size=3),
         Lines(rings, "alert", 1.2, fill=0.15),
     ]
     title = f"Error of each point, drawn {times} times its size"

@@ -103,7 +103,7 @@ class Deformation(Plot):
         title += f", × {self.times.value}" * (self.times.value > 1)
         whole = len(base) == len(space.alignment.mean)
         links, own = (
-            space.sample.links if whole else np.empty((0, 2), int),
+            space.links if whole else np.empty((0, 2), int),
             row_of(space, selection.current),
         )
         chosen = np.flatnonzero(selection.among(space.sample.ids))

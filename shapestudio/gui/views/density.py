@@ -213,9 +213,7 @@ class Density(Workspace):
         self.mode.setVisible(kind == "eigenshape")
         self.picker.setVisible(kind != "eigenshape")
         self.picker.show_figure(
-            picker_figure(
-                space.alignment.mean, space.sample.links, points, 3 if kind == "triangle" else 4
-            )
+            picker_figure(space.alignment.mean, space.links, points, 3 if kind == "triangle" else 4)
         )
         self.numbers.setText(" ".join(str(point + 1) for point in points))
         self.panels = [] if isinstance(found, ShapeStudioError) else found
@@ -277,7 +275,7 @@ class Density(Workspace):
         title = "Mean shape" if shape is None else "Shape under the cursor"
         self.under_cursor.show_figure(
             deformation_figure(
-                title, mean, target, self.space.sample.links, "wireframe", box_around(mean, 0.2)
+                title, mean, target, self.space.links, "wireframe", box_around(mean, 0.2)
             )
         )
 

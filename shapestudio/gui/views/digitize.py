@@ -129,7 +129,7 @@ class Digitize(QWidget):
         if now != before:
             desk.show_photo(photo)
             self._frame(specimen, photo)
-            desk.look(np.mean(desk.box.viewRange(), axis=1) if desk.cursor_at is None else None)
+            desk.look(np.mean(desk.box.viewRange(), axis=1) if not desk.underMouse() else None)
             shared = neighbours_on_photo(study, specimen) if photo else []
             self._sharing = [] if blind(specimen, study.scheme) else [s.id for s in shared]
         if now[:1] != before[:1]:

@@ -20,7 +20,6 @@ from shapestudio.gui.widgets import (
     label,
     row,
     squeezable,
-    tip,
 )
 from shapestudio.study.morphospace import Morphospace, morphospace
 from shapestudio.study.samples import Sample, TooFew
@@ -113,6 +112,8 @@ class Workspace(QWidget):
         self.task.on_cancel = self._cancelled
         self.data = DataBar(session, classifying)
         self.summary = squeezable(label(role="muted"))
+        self.left_out = label(role="muted", wrap=True)
+        self.left_out.hide()
         self.need, self._offers = label("Working…", wrap=True), QHBoxLayout()
         self.need.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.pages = QStackedWidget()
@@ -127,7 +128,11 @@ class Workspace(QWidget):
 
     def lay_out(self, content: QWidget, *controls: Part, last: Sequence[Part] = ()) -> None:
         self.pages.addWidget(content)
-        self.setLayout(column(row(self.data, *controls, (self.summary, 1), *last), (self.pages, 1)))
+        self.setLayout(
+            column(
+                row(self.data, *controls, (self.summary, 1), *last), self.left_out, (self.pages, 1)
+            )
+        )
 
     def refresh(self) -> None:
         raise NotImplementedError
@@ -153,11 +158,11 @@ class Workspace(QWidget):
         """Show the results, with what they are of."""
         self.pages.setCurrentIndex(1)
         self.data.follow(self.session.study, sample.use)
-        text = " ".join(
-            [*sample.notes, f"{len(sample.specimens):,} shapes of {sample.shapes.shape[1]} points."]
+        self.summary.setText(
+            f"{len(sample.specimens):,} shapes of {sample.shapes.shape[1]} points."
         )
-        self.summary.setText(text)
-        self.summary.setToolTip(tip(text))
+        self.left_out.setText(" ".join(sample.notes))
+        self.left_out.setVisible(bool(sample.notes))
 
     def explain(self, error: ShapeStudioError, again: bool = False) -> None:
         """Show why there are no results, with the buttons that get what is needed."""
@@ -175,6 +180,7 @@ class Workspace(QWidget):
             self._offers.addWidget(button(text, act, primary=number == 0))
         self.need.setText(str(error))
         self.summary.clear()
+        self.left_out.hide()
         self.pages.setCurrentIndex(0)
 
 
