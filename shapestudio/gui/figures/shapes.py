@@ -174,7 +174,7 @@ def bars(
         Lines(boxes, "muted", 0.6, fill=0.45),
         Lines(boxes[lit : lit + 1], "accent", 0.6, fill=1),
     ]
-    every = 1 if len(names) <= 12 else 1 + len(names) // 10
+    every = 1 + len(names) // 10
     return Figure(
         title,
         marks,
