@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
@@ -216,10 +217,11 @@ def _with_photos(study: Study, folder: Path, named: Path | None) -> Study:
     """Link the photos: under the named folder, at their written paths, or near the file."""
     found = dict(find_photos(study.specimens, named)) if named else {}
     wanted = [s for s in study.specimens if s.id not in found and s.photo]
+    stamp = cache(stamp_of)
     for specimen in steps(wanted, len(wanted)):
         if specimen.photo and os.path.isfile(specimen.photo):  # noqa: PTH113 (it never raises)
             try:
-                found[specimen.id] = specimen.photo, stamp_of(specimen.photo)
+                found[specimen.id] = specimen.photo, stamp(specimen.photo)
             except ShapeStudioError as error:
                 study = study.but(notes=(*study.notes, str(error)))
     if rest := [s for s in wanted if s.id not in found]:

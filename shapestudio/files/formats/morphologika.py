@@ -64,7 +64,8 @@ def read(path: Path, text: str, up: bool | None) -> Study:
     columns, values = words("labels"), words("labelvalues")
     if len(values) != n * len(columns):
         raise ShapeStudioError(f"{path.name}: [labelvalues] needs {len(columns)} for each of {n}.")
-    labels = [dict(zip(columns, values[row * len(columns) :], strict=False)) for row in range(n)]
+    cells = iter(values)
+    labels = [{column: next(cells) for column in columns} for _ in range(n)]
     groups, row = words("groups"), 0
     for group, size in zip(groups[::2], groups[1::2], strict=False):
         for member in labels[row : (row := row + count_of(size, f"{path.name}, [groups]", n))]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError, counted, listed
+from shapestudio.files.sheets import MISSING, numbers
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.edits import padded
 from shapestudio.study.values import Curve, Landmark, Scheme, Specimen, Study
@@ -33,6 +34,14 @@ def count_of(text: str, where: str, most: int = MOST_POINTS) -> int:
     if len(text) > 18 or int(text) > most:
         raise ShapeStudioError(f"{where}: the count {text[:20]} is past the limit of {most:,}.")
     return int(text)
+
+
+def scale_of(text: str, line: int, path: Path) -> float | None:
+    """A scale written in a file. One that is missing, or not above zero, is none."""
+    if text.lower() in MISSING:
+        return None
+    scale = float(numbers([[text.replace(",", ".")]], [line], path.name)[0, 0])
+    return scale if scale > 0 else None
 
 
 def check_size(specimens: int, points: int) -> None:

@@ -4,8 +4,14 @@ import re
 from pathlib import Path
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.formats.records import assemble, no_landmarks, three_d, whole_points
-from shapestudio.files.sheets import MISSING, numbers
+from shapestudio.files.formats.records import (
+    assemble,
+    no_landmarks,
+    scale_of,
+    three_d,
+    whole_points,
+)
+from shapestudio.files.sheets import numbers
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.values import Specimen, Study
 
@@ -44,14 +50,13 @@ def read(path: Path, text: str, up: bool | None) -> Study:
     names = [cells[0] for _, cells in matrices.get(("landmarks.pixel",), [])]
     if not names and not curves:
         raise no_landmarks(path, ", only a ruler" if "ruler.points" in values else "")
-    scaling = values.get("scaling", "")
-    scale = 0 if scaling.lower() in MISSING else float(numbers([[scaling]], [1], path.name)[0, 0])
+    scale = scale_of(values.get("scaling", ""), 1, path)
     specimen = Specimen(
         1,
         path.stem,
         landmarks=points(("landmarks.pixel",), 1),
         curves=tuple(curve[curve[:, 0] == curve[:, 0]] for curve in curves.values()),
-        scale=scale if scale > 0 else None,
-        unit=values.get("scaling.units", "") if scale > 0 else "",
+        scale=scale,
+        unit=values.get("scaling.units", "") if scale else "",
     )
     return assemble([specimen], bool(up), names, curve_names=list(curves))

@@ -12,11 +12,12 @@ from shapestudio.files.formats.records import (
     assemble,
     check_size,
     no_landmarks,
+    scale_of,
     upward,
     whole_points,
 )
 from shapestudio.files.formats.table_layouts import Layout, label_header, layout_of
-from shapestudio.files.sheets import MISSING, Line, as_text, numbers, write_table
+from shapestudio.files.sheets import Line, as_text, numbers, write_table
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.tables import Table, coordinate_names
 from shapestudio.study.values import Specimen, Study
@@ -94,11 +95,6 @@ def _specimen(
     if layout.up is None and not file and name[name.rfind(".") :].lower() in SUFFIXES:
         file = name
     photo = located(file, path.parent) if file else None
-    scale = 0.0
-    if role("scale").lower() not in MISSING:
-        scale = float(
-            numbers([[role("scale").replace(",", ".")]], [lines[0].number], path.name)[0, 0]
-        )
     found = {column: cell(index) for column, index in labels.items()}
     absent = ("",) if layout.up is not None else ("", "NA")
     return Specimen(
@@ -107,7 +103,7 @@ def _specimen(
         photo,
         points,
         {column: value for column, value in found.items() if value not in absent},
-        scale=scale if scale > 0 else None,
+        scale=scale_of(role("scale"), lines[0].number, path),
         unit=role("unit"),
         mirrored=role("mirrored").lower() in ("1", "yes", "true"),
         excluded=role("excluded").lower() in ("1", "yes", "true"),

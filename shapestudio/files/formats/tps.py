@@ -15,6 +15,7 @@ from shapestudio.files.formats.records import (
     number_text,
     one_line,
     point_lines,
+    scale_of,
     three_d,
     upward,
 )
@@ -118,8 +119,7 @@ def _add_field(record: dict[str, Any], key: str, value: str, path: Path, line: i
     elif key.upper() != "SCALE":
         record["extras"] += ((key, value),)
     elif value.lower() not in MISSING:
-        scale = float(numbers([[value.replace(",", ".")]], [line], path.name)[0, 0])
-        record["scale"] = scale if scale > 0 else None
+        record["scale"] = scale_of(value, line, path)
 
 
 def _lines(points: Array) -> list[str]:

@@ -42,12 +42,12 @@ def add_files(window: "Window") -> None:
     open_files(window, add=True)
 
 
-def _open(window: "Window", find: Callable[[], Path], notes: Sequence[str] = ()) -> None:
+def _open(window: "Window", find: Callable[[], Path]) -> None:
     """Open the study file that a worker finds or makes."""
 
     def show(opened: store.Store) -> None:
         window.show_study(opened)
-        if text := " ".join([opened.study.settings.about, *notes]).strip():
+        if text := opened.study.settings.about.strip():
             window.notice.tell(text)
 
     window.when_safe(

@@ -1,5 +1,7 @@
 """Suggestions for the specimen on the desk. They are not stored until they are accepted."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from shapestudio.gui.digitizing.canvas import DOUBTFUL as DOUBT_COLOUR
@@ -106,7 +108,7 @@ class Proposals:
         proposed = np.isfinite(self.points[:, 0])
         return [i for i in order if proposed[i] and suggested.confidence[i] < suggestions.DOUBTFUL]
 
-    def accept(self, then: object = None) -> None:
+    def accept(self, then: Callable[[], None]) -> None:
         specimen, suggested = self.desk.specimen, self.suggested
         if specimen and suggested:
             self.desk.edit(
@@ -116,7 +118,7 @@ class Proposals:
                     [specimen.id],
                     lambda now: suggestions.accepted(now.but(suggested=suggested)),
                 ),
-                then=then if callable(then) else None,
+                then=then,
             )
 
     def marks(self, named: bool) -> list[Mark]:

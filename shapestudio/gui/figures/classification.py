@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from shapestudio.gui.figures.marks import (
     by_class,
     class_colour,
     legend_of,
-    points_table,
+    linked_dots,
     ramp,
     rgb,
 )
@@ -74,17 +73,8 @@ def confusion_figure(result: Validation) -> Figure:
 
 
 def _specimens(lesson: Lesson, title: str, points: Array, labels: tuple[str, str]) -> Figure:
-    codes = _codes(lesson, lesson.labels)
-    return Figure(
-        title,
-        by_class(points, codes),
-        bounds(points),
-        labels,
-        ids=lesson.sample.ids,
-        spots=points[:, None],
-        legend=legend_of(lesson.study.classes, codes),
-        numbers=partial(points_table, title, ["specimen", *labels], lesson.sample.names, points),
-    )
+    sample, codes = lesson.sample, _codes(lesson, lesson.labels)
+    return linked_dots(title, points, labels, sample.ids, sample.names, codes, lesson.study.classes)
 
 
 def decision_figure(lesson: Lesson, classes: Array, found: DecisionMap) -> Figure:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ Colour = int | str
 #: Least x, least y, greatest x, greatest y.
 Box = tuple[float, float, float, float]
 
-# Okabe and Ito's colours, then some of Paul Tol's. All stay apart under colour blindness.
+# The first six are Okabe and Ito's, which stay apart under colour blindness.
 _CLASSES = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9",
     "#b3a614", "#8a5fd1", "#882255", "#44aa99", "#997744", "#ee6677",
@@ -187,3 +188,26 @@ def subscript(number: int) -> str:
 def points_table(title: str, header: Sequence[str], names: Sequence[str], values: Array) -> Table:
     rows = values.reshape(len(names), -1).tolist()
     return Table(title, header, [[name, *row] for name, row in zip(names, rows, strict=True)])
+
+
+def linked_dots(
+    title: str,
+    points: Array,
+    labels: tuple[str, str],
+    ids: Array,
+    names: Sequence[str],
+    codes: Array,
+    classes: Sequence[str],
+    each: str = "specimen",
+) -> Figure:
+    """A scatter plot in which every dot stands for a specimen, in its class's colour."""
+    return Figure(
+        title,
+        by_class(points, codes),
+        bounds(points),
+        labels,
+        ids=ids,
+        spots=points[:, None],
+        legend=legend_of(classes, codes),
+        numbers=partial(points_table, title, [each, *labels], names, points),
+    )

@@ -15,9 +15,8 @@ from shapestudio.gui.figures.marks import (
     Mark,
     Words,
     bounds,
-    by_class,
     circle,
-    legend_of,
+    linked_dots,
     points_table,
     shape_marks,
     subscript,
@@ -69,16 +68,9 @@ def scatter(
 ) -> Figure:
     """One dot for each specimen, or for those that are marked."""
     rows = np.arange(len(space.codes)) if keep is None else np.flatnonzero(keep)
-    codes, names = space.codes[rows], [space.sample.names[row] for row in rows.tolist()]
-    return Figure(
-        title,
-        by_class(points, codes),
-        bounds(points),
-        labels,
-        ids=space.sample.ids[rows],
-        spots=points[:, None],
-        legend=legend_of(space.classes, codes),
-        numbers=partial(points_table, title, ["specimen", *labels], names, points),
+    names = [space.sample.names[row] for row in rows.tolist()]
+    return linked_dots(
+        title, points, labels, space.sample.ids[rows], names, space.codes[rows], space.classes
     )
 
 

@@ -12,9 +12,8 @@ from shapestudio.gui.figures.marks import (
     Mark,
     Words,
     bounds,
-    by_class,
     circle,
-    legend_of,
+    linked_dots,
     points_table,
     shape_marks,
 )
@@ -120,21 +119,15 @@ def symmetry_figure(space: Morphospace, finding: Finding) -> Figure:
     codes = np.array(
         [index.get(s.labels.get(space.study.settings.classes, ""), -1) for s in specimens]
     )
-    title, labels = (
+    return linked_dots(
         "Each individual's distance from the mean",
+        points,
         ("Symmetric part", "Asymmetric part"),
-    )
-    return Figure(
-        title,
-        by_class(points, codes),
-        bounds(points),
-        labels,
-        ids=ids,
-        spots=points[:, None],
-        legend=legend_of(space.classes, codes),
-        numbers=partial(
-            points_table, title, ["individual", *labels], [s.title for s in specimens], points
-        ),
+        ids,
+        [s.title for s in specimens],
+        codes,
+        space.classes,
+        "individual",
     )
 
 

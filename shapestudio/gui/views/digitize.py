@@ -121,10 +121,7 @@ class Digitize(QWidget):
         )
         known = self.photos.known.get(specimen.photo) if specimen.photo else None
         photo = known if isinstance(known, Photo) and not specimen.floating else None
-        now, before = (
-            (specimen.id, photo, photo and (photo.stamp.width, photo.stamp.height)),
-            self._on_desk,
-        )
+        now, before = (specimen.id, photo), self._on_desk
         self._on_desk = now
         if now != before:
             desk.show_photo(photo)
