@@ -85,6 +85,7 @@ class Task:
     """A slot for one kind of work, in which the newest request cancels the older one.
 
     A ``patient`` task lets the older one finish first, so that a slider gets a stream of results.
+    Of the requests that wait, it keeps the newest about each subject.
     """
 
     def __init__(
@@ -98,7 +99,7 @@ class Task:
         #: Called when the user cancels.
         self.on_cancel: Callable[[], None] = lambda: None
         self._run: Run | None = None
-        self._waiting: tuple[Any, ...] | None = None
+        self._waiting: dict[object, tuple[Any, ...]] = {}
 
     @property
     def busy(self) -> bool:
@@ -107,7 +108,7 @@ class Task:
     def cancel(self) -> None:
         if self._run:
             self._run.cancelled = True
-        self._run = self._waiting = None
+        self._run, self._waiting = None, {}
 
     def start(
         self,
@@ -115,12 +116,15 @@ class Task:
         on_result: Callable[[Any], object] | None = None,
         on_error: Callable[[ShapeStudioError], object] | None = None,
         on_finish: Callable[[], object] | None = None,
+        subject: object = None,
     ) -> None:
         """Run ``work``. If it returns an iterator, each item is a result."""
         if self.patient and self._run:
-            self._waiting = work, on_result, on_error, on_finish
+            self._waiting.pop(subject, None)
+            self._waiting[subject] = work, on_result, on_error, on_finish
             return
-        self.cancel()
+        if self._run:
+            self.cancel()
         run = self._run = Run(task=self, title=self.title)
         run.on_progress = lambda done, total: vars(run).update(done=done, total=total)
 
@@ -132,9 +136,9 @@ class Task:
             self.workers.runs.remove(run)
             if run.cancelled:
                 return
-            self._run, waiting, self._waiting = None, self._waiting, None
-            if waiting:
-                self.start(*waiting)
+            self._run = None
+            if self._waiting:
+                self.start(*self._waiting.pop(next(iter(self._waiting))))
             if isinstance(error, ShapeStudioError):
                 if on_error:
                     on_error(error)

@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 
 import shapestudio as ss
 from shapestudio.study import edits
+from shapestudio.vision.recipes import Recipe
 
 ANGLES = np.linspace(0, 2 * np.pi, 200, endpoint=False)
 CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
@@ -212,3 +213,33 @@ def test_inversion_changes_only_the_display(driver, discs):
     before, study = middle(), driver.study
     driver.digitize.display.inverted.click()
     assert abs(middle() + before - 255) < 4 and driver.study is study
+
+
+def test_a_suggestion_that_was_cut_short_is_asked_for_again(driver, leaves):
+    driver.selection.open(11)
+    driver.settle()
+    driver.selection.open(12)
+    assert driver.window.workers.runs
+    driver.selection.open(9)
+    driver.selection.open(12)
+    driver.settle()
+    proposed = driver.digitize.points.proposals.points
+    assert proposed.shape == (10, 2) and np.median(np.hypot(*(proposed - leaves[12]).T)) < 3
+
+
+def test_waiting_work_survives_a_change_of_specimen(driver, discs):
+    """No result arrives between these steps, as on a photo that is slow to work on."""
+    curves, outlines = (driver.digitize.tools[name] for name in ("curves", "outline"))
+    clicks = CIRCLE[[0, 40, 80]] * 40 + (160, 120)
+    for id in (1, 2):
+        driver.selection.open(id)
+        for point in clicks:
+            curves.press(point)
+            curves.release(point, False)
+        for smoothing in (0.5, 1.5):
+            outlines.trace(Recipe(smoothing=smoothing))
+        curves.begin()
+    driver.settle()
+    for specimen in driver.study.specimens:
+        assert_allclose(specimen.handles[0], clicks)
+        assert specimen.tracing.recipe.smoothing == 1.5

@@ -160,7 +160,7 @@ class CurveTool(Tool):
             else:
                 self.session.apply("Draw Curve", drawn)
 
-        self._task.start(work, store)
+        self._task.start(work, store, subject=(specimen.id, index))
 
     def marks(self) -> list[Mark]:
         curves, handles = self.session.study.scheme.curves, self._handles()

@@ -184,7 +184,7 @@ class OutlineTool(Tool):
                 ),
             )
 
-        self._tracing.start(self._worker(used), store, store)
+        self._tracing.start(self._worker(used), store, store, subject=specimen.id)
 
     def trace_objects(self) -> None:
         id, photo = self.specimen.id, self.desk.photo
@@ -198,7 +198,8 @@ class OutlineTool(Tool):
                 ),
             )
 
-        self._tracing.start(self._worker(replace(self._recipe, target=None), every=True), store)
+        work = self._worker(replace(self._recipe, target=None), every=True)
+        self._tracing.start(work, store, subject=(id, "every object"))
 
     def _slid(self) -> None:
         recipe = replace(

@@ -68,6 +68,7 @@ class Proposals:
         if self._asked == (specimen, suggester):
             return
         self._task.cancel()
+        self._asked = None, None
         if not (
             self.enabled
             and specimen
