@@ -127,9 +127,10 @@ def apply_model(window: "Window", path: Path | None = None) -> None:
         accuracy = (
             f" It was right for {card['accuracy']:.0%} in validation." if "accuracy" in card else ""
         )
+        rest = "; the others have a note" if len(values) < len(found) else ""
         text = (
-            f"{paths[0].name} classified {len(values):,} of {counted(len(found), 'specimen')}; "
-            f"the others have a note.{accuracy}"
+            f"{paths[0].name} classified {len(values):,} of {counted(len(found), 'specimen')}"
+            f"{rest}.{accuracy}"
         )
         dialogs.Form(
             window,

@@ -141,7 +141,7 @@ def error_figure(space: Morphospace, finding: Finding) -> Figure:
         *shape_marks(mean, space.links, "muted", size=3),
         Lines(rings, "alert", 1.2, fill=0.15),
     ]
-    title = f"Error of each point, drawn {times} times its size"
+    title = "Error of each point" + (f", drawn {times} times its size" if times != 1 else "")
     return Figure(
         title, marks, bounds(rings), equal=True, y_down=True, numbers=lambda: finding.tables[1]
     )

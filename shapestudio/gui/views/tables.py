@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QTableView
 
 from shapestudio.files.sheets import write_table
 from shapestudio.gui import dialogs
@@ -119,11 +119,10 @@ class TableCard(QFrame):
         self.rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
         self.title.setText(table.title)
         self.view.setAccessibleName(table.title)
-        if len(table.header) < 12:
-            header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-            self.view.resizeColumnsToContents()
-            for section in range(len(table.header)):
-                header.resizeSection(section, header.sectionSize(section) + 8)
+        # Names come first. Later columns of a wide table hold numbers, which fit as they are.
+        for section in range(min(len(table.header), 12)):
+            self.view.resizeColumnToContents(section)
+            header.resizeSection(section, header.sectionSize(section) + 8)
 
     def _selection_changed(self) -> None:
         if self.table.ids and self.isVisible():
