@@ -6,6 +6,9 @@ import sys
 import time
 import tracemalloc
 from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
 
 _PEAK = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, "
@@ -59,19 +62,35 @@ def resident():
     return psutil.Process().memory_info().rss // 2**20
 
 
+@pytest.fixture(autouse=True, scope="module")
+def as_launched(qapp):
+    from shapestudio.gui.launch import prepare
+
+    prepare(qapp)
+
+
 @contextmanager
-def stalls():
-    """Collects the gaps between the ticks of a timer on the window's thread."""
+def stalls(activity=None):
+    """Watches the window's thread with a timer.
+
+    It gives the whole `time`, the `longest` gap between ticks, and the longest stretch that was
+    `unexplained` by the progress bar.
+    """
     from PySide6.QtCore import Qt, QTimer
 
-    gaps, last = [0.0], [time.perf_counter()]
+    watch = SimpleNamespace(time=0.0, longest=0.0, unexplained=0.0)
+    began = last = explained = time.perf_counter()
 
     def tick():
-        gaps.append(time.perf_counter() - last[0])
-        last[0] = time.perf_counter()
+        nonlocal last, explained
+        now = time.perf_counter()
+        explained = now if activity and activity.isVisible() else explained
+        watch.time, watch.longest = now - began, max(watch.longest, now - last)
+        watch.unexplained, last = max(watch.unexplained, now - explained), now
 
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(tick)
     timer.start()
-    yield gaps
+    yield watch
+    tick()
     timer.stop()

@@ -7,13 +7,12 @@ import made
 import numpy as np
 import pytest
 from driving import NONE
-from measuring import resident, seconds, shown, stalls
+from measuring import as_launched, resident, seconds, shown, stalls  # noqa: F401
 from PIL import Image
 from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
 import shapestudio as ss
-from shapestudio.gui.launch import prepare
 from shapestudio.study.edits import place
 
 _LAUNCH = """
@@ -23,11 +22,6 @@ StartPage.paintEvent = lambda *_: os._exit(0)
 from shapestudio.cli.main import main
 main([])
 """
-
-
-@pytest.fixture(autouse=True, scope="module")
-def _as_launched(qapp):
-    prepare(qapp)
 
 
 def frame(act, repeats=15):
@@ -69,16 +63,16 @@ def test_plots(record, driver, tmp_path, count, points):
     shapes, labels = made.landmarks(count, points, 3, 0.02, 0.03, seed=count)
     ss.write(made.study_of(made.posed(shapes), labels), tmp_path / "a.shapes")
     size, worst = f"{count:,} × {points}", {}
-    with stalls() as gaps:
+    with stalls() as watch:
         driver.drop(tmp_path / "a.shapes")
-    worst["open"] = max(gaps)
+    worst["open"] = watch.longest
     for name in ("density", "statistics", "classify", "shapes"):
-        with stalls() as gaps:
+        with stalls() as watch:
             space = driver.workspace(name, settle=name != "classify")
             driver.until(
                 lambda space=space, name=name: name != "classify" or space.map.figure.marks
             )
-        worst[name] = max(gaps)
+        worst[name] = watch.longest
     view, spots = space.scores.view, space.scores.figure.spots[:, 0]
     low, high = spots.min(axis=0), spots.max(axis=0)
     record(f"{size}: hover", frame(lambda n: driver.hover(view, spots[n])))
@@ -104,9 +98,9 @@ def test_plots(record, driver, tmp_path, count, points):
 
     driver.selection.select([1])
     record(f"{size}: from an edit to redrawn plots", shown(seconds(edit, 7)))
-    with stalls() as gaps:
+    with stalls() as watch:
         driver.key("Ctrl+A", "X", "Ctrl+Z")
-    worst["edit all"] = max(gaps)
+    worst["edit all"] = watch.longest
     record(
         f"{size}: longest stalls", ", ".join(f"{name} {shown(gap)}" for name, gap in worst.items())
     )
@@ -116,7 +110,7 @@ def test_large_photos(record, driver, drawn_example, tmp_path):
     (tmp_path / "big").mkdir()
     for leaf in ss.read(drawn_example).specimens[:5]:
         Image.open(leaf.photo).resize((6000, 4000)).save(tmp_path / "big" / leaf.name)
-    with stalls() as gaps:
+    with stalls() as watch:
         driver.drop(tmp_path / "big")
     desk, middle = driver.desk, np.array([3000.0, 2000])
     driver.click(desk, middle, middle + 500, middle - (400, 0))
@@ -134,15 +128,15 @@ def test_large_photos(record, driver, drawn_example, tmp_path):
         driver.key("N", "T", "N")
     record(
         "24 MP: longest stall, opening; suggesting and tracing",
-        f"{shown(max(gaps))}; {shown(max(more))}",
+        f"{shown(watch.longest)}; {shown(more.longest)}",
     )
 
 
 def test_a_200_megapixel_scan(record, driver, tmp_path):
     Image.fromarray(made.picture([])).resize((16_400, 12_200)).save(tmp_path / "scan.jpg")
-    with stalls() as gaps:
+    with stalls() as watch:
         time = seconds(lambda: driver.drop(tmp_path / "scan.jpg"), 1)
-    record("200 MP: open, longest stall", f"{shown(time)}, {shown(max(gaps))}")
+    record("200 MP: open, longest stall", f"{shown(time)}, {shown(watch.longest)}")
     assert driver.desk.photo.stamp.width == 16_400
 
 
