@@ -1,10 +1,12 @@
 """Running array work on all cores."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
+from itertools import chain, islice
 from threading import Lock, local
 from typing import Any, TypeVar
 
@@ -37,22 +39,40 @@ def one_core() -> Iterator[None]:
                 limit.restore_original_limits()
 
 
-def in_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Yield ``work(item)`` in order. Work that is already in such a thread starts no more."""
 
     def step(item: T) -> R:
         checkpoint()
         return work(item)
 
-    if len(items) < 2 or getattr(_thread, "busy", False):
-        yield from map(step, items)
+    rest = iter(items)
+    first = list(islice(rest, 2))
+    if len(first) < 2 or getattr(_thread, "busy", False):
+        yield from map(step, chain(first, rest))
         return
-    from joblib import cpu_count
-
-    context = copy_context()
-    pool = ThreadPoolExecutor(cpu_count(), initializer=setattr, initargs=(_thread, "busy", True))
+    context, waiting = copy_context(), deque[Future[R]]()
+    pool = ThreadPoolExecutor(_cores(), initializer=setattr, initargs=(_thread, "busy", True))
     with one_core():
         try:
-            yield from pool.map(lambda item: context.copy().run(step, item), items)
+            for item in chain(first, rest):
+                waiting.append(pool.submit(context.copy().run, step, item))
+                if len(waiting) > 3 * _cores():
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+def blocks(rows: int, row_size: int) -> list[slice]:
+    """Runs of rows that are small enough to be worked on inside the processor's cache."""
+    step = max(1, 100_000 // row_size)
+    return [slice(start, start + step) for start in range(0, rows, step)]

@@ -19,6 +19,7 @@ class Watcher:
 
     on_progress: Callable[[int, int], None] = lambda done, total: None
     cancelled: bool = False
+    counting: bool = False
 
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -41,10 +42,17 @@ def checkpoint() -> None:
 
 
 def steps(items: Iterable[T], total: int) -> Iterator[T]:
-    """Pass items through, reporting each as a step of the work."""
+    """Pass items through, reporting each as a step of the work. Steps within a step are not."""
     watcher = _watcher.get() or Watcher()
-    watcher.on_progress(0, total)
-    for done, item in enumerate(items, 1):
-        checkpoint()
-        yield item
-        watcher.on_progress(done, total)
+    if outermost := total > 1 and not watcher.counting:
+        watcher.counting = True
+    report = watcher.on_progress if outermost else lambda done, total: None
+    try:
+        report(0, total)
+        for done, item in enumerate(items, 1):
+            checkpoint()
+            yield item
+            report(done, total)
+    finally:
+        if outermost:
+            watcher.counting = False

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapestudio.errors import ShapeStudioError
+from shapestudio.parallel import blocks
 from shapestudio.shape.preshapes import Array, helmert, spectrum, to_complex, to_points
 from shapestudio.shape.procrustes import Alignment, aligned
 
@@ -16,11 +17,13 @@ def settled_signs(scores: Array, drawn: Array) -> Array:
     The longer tail points to the positive side. Where the scores are symmetric, as they are for
     two specimens, the largest entry of that column's row of ``drawn`` is made positive.
     """
-    deviations = scores - scores.mean(axis=0)
-    cubes = deviations * deviations * deviations
-    skew = cubes.sum(axis=0)
+    centre, skew, size = scores.mean(axis=0), np.zeros(len(drawn)), np.zeros(len(drawn))
+    for rows in blocks(len(scores), 2 * len(drawn)):
+        deviations = scores[rows] - centre
+        cubes = deviations * deviations * deviations
+        skew, size = skew + cubes.sum(axis=0), size + abs(cubes).sum(axis=0)
     largest = np.take_along_axis(drawn, abs(drawn).argmax(axis=1)[:, None], axis=1)[:, 0]
-    return np.where(np.where(abs(skew) > 1e-6 * abs(cubes).sum(axis=0), skew, largest) < 0, -1, 1)
+    return np.where(np.where(abs(skew) > 1e-6 * size, skew, largest) < 0, -1, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,5 +110,5 @@ def principal_components(shapes: ArrayLike | Alignment, closed: bool | None = No
     scores = tangent @ vectors.T
     relative = to_complex(vectors.reshape(len(vectors), -1, 2)) * to_complex(found.mean).conj()
     signs = settled_signs(scores, to_points(relative).reshape(vectors.shape))
-    variances = values * n / (n - 1)
-    return Components(found, centre, vectors * signs[:, None], variances, scores * signs)
+    scores *= signs
+    return Components(found, centre, vectors * signs[:, None], values * n / (n - 1), scores)

@@ -153,7 +153,14 @@ def spectrum(rows: Array) -> tuple[Array, Array]:
     if n < k:
         _, singular, vectors = np.linalg.svd(rows, full_matrices=False)
         return singular**2 / n, vectors
-    values, columns = np.linalg.eigh(rows.T @ rows.conj() / n)
+    if np.iscomplexobj(rows):
+        # As one real symmetric product, this takes half the work and no copy.
+        flat = to_points(rows).reshape(n, -1)
+        (xx, xy), (yx, yy) = (flat.T @ flat).reshape(k, 2, k, 2).transpose(1, 3, 0, 2)
+        products = xx + yy + 1j * (yx - xy)
+    else:
+        products = rows.T @ rows
+    values, columns = np.linalg.eigh(products / n)
     return np.maximum(values[::-1], 0), columns.T[::-1]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shapestudio.parallel import blocks
 from shapestudio.shape.outlines import is_closed, match_starts, start_reference
 from shapestudio.shape.preshapes import (
     Array,
@@ -35,7 +36,9 @@ class Alignment:
     def tangent(self) -> Array:
         """Partial tangent coordinates at the mean, real ``(n, 2k)`` as x₁, y₁, x₂, …"""
         flat, mean = self.shapes.reshape(len(self.shapes), -1), self.mean.ravel()
-        return flat - np.outer(flat @ mean, mean)
+        tangent = np.outer(flat @ mean, -mean)
+        tangent += flat
+        return tangent
 
     def shape_at(self, tangent: ArrayLike) -> Array:
         """The shapes ``(..., k, 2)`` that have these tangent coordinates."""
@@ -70,14 +73,18 @@ def align(
     # Sliders name points, so whoever gives them says that the points correspond.
     z = corresponding(points, closed if sliders is None else bool(closed))
     mean = mean_shape(z)
-    z = np.ascontiguousarray(rotated_onto(z, mean))
+    z, parts = np.ascontiguousarray(z), blocks(len(z), points[0].size)
+    for rows in parts:
+        z[rows] = rotated_onto(z[rows], mean)
     if sliders is not None and np.size(sliders):
         z, mean = slide(z, mean, sliders, slide_by, superimpose)
-    cosines = (z @ mean.conj()).real
-    apart = (z - cosines[:, None] * mean).view(float)
-    sines = np.sqrt(np.einsum("ij,ij->i", apart, apart))
-    distances = np.arctan2(sines, cosines)
-    return Alignment(to_points(z), to_points(mean), centroid_sizes(points), distances)
+    sizes, distances = np.empty((2, len(z)))
+    for rows in parts:
+        cosines = (z[rows] @ mean.conj()).real
+        apart = (z[rows] - cosines[:, None] * mean).view(float)
+        distances[rows] = np.arctan2(np.sqrt(np.einsum("ij,ij->i", apart, apart)), cosines)
+        sizes[rows] = centroid_sizes(points[rows])
+    return Alignment(to_points(z), to_points(mean), sizes, distances)
 
 
 def aligned(shapes: ArrayLike | Alignment, closed: bool | None) -> Alignment:

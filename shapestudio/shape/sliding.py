@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapestudio.errors import ShapeStudioError, one_of
+from shapestudio.parallel import blocks, in_threads
 from shapestudio.shape.preshapes import TINY, Array, centred, mean_shape, normalised, rotated_onto
 from shapestudio.shape.splines import bending_energy_matrix
 
@@ -47,11 +48,10 @@ def _least_bending(residuals: Array, tangents: Array, moving: Array, energy: Arr
     block = energy[np.ix_(moving, moving)]
     # Affine moves cost no energy; where they are possible, the ridge picks the shortest slide.
     block = block + np.eye(len(block)) * (1e-9 * np.trace(block) / len(block) + 1e-12)
-    amounts = np.empty_like(pull)
-    step = max(1, 200_000 // block.size)
-    for start in range(0, len(pull), step):
-        part = slice(start, start + step)
+
+    def solved(part: slice) -> Array:
         pairs = np.stack([tangents[part].real, tangents[part].imag], axis=2)
         systems = pairs @ pairs.transpose(0, 2, 1).copy() * block
-        amounts[part] = np.linalg.solve(systems, pull[part, :, None])[..., 0]
-    return amounts
+        return np.linalg.solve(systems, pull[part, :, None])[..., 0]
+
+    return np.concatenate(list(in_threads(solved, blocks(len(pull), block.size))))

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.progress import steps
 from shapestudio.shape.eigenshapes import settled_signs
-from shapestudio.shape.preshapes import Array
+from shapestudio.shape.preshapes import TINY, Array
 from shapestudio.shape.procrustes import Alignment, aligned
-from shapestudio.stats.anova import Row, p_value, procrustes_anova, shuffles
+from shapestudio.stats.anova import Row, p_value, permuted, procrustes_anova
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,18 +100,23 @@ def two_block_pls(
     if len(a) != len(b) or len(a) < 3:
         raise ShapeStudioError("Both blocks need the same specimens, and at least 3 of them.")
 
-    def correlation(x: Array, y: Array) -> float:
-        cross = x.T @ y
-        right = np.linalg.eigh(cross.T @ cross)[1][:, -1]
-        return float(abs(np.corrcoef(x @ (cross @ right), y @ right)[0, 1]))
-
     left, values, right = np.linalg.svd(a.T @ b, full_matrices=False)
     axes = int(np.sum(values > 1e-9 * values[0])) or 1
     signs = settled_signs(a @ left[:, :axes], left.T[:axes])[:, None]
     vectors = left.T[:axes] * signs, right[:axes] * signs
     wide, narrow = sorted((a, b), key=lambda block: -block.shape[1])
-    observed = correlation(wide, narrow)
-    orders = shuffles(np.sum(a * a, axis=1) / np.mean(a * a), permutations, 1, seed)
-    null = np.array([correlation(wide, narrow[rows[0]]) for rows in steps(orders, permutations)])
+    spreads = wide.T @ wide, narrow.T @ narrow
+
+    def correlations(orders: Array) -> Array:
+        moved = narrow[orders.T].reshape(len(wide), -1)
+        cross = (moved.T @ wide).reshape(len(orders), narrow.shape[1], -1)
+        v = np.linalg.eigh(cross @ cross.transpose(0, 2, 1))[1][..., -1]
+        u = (v[:, None] @ cross)[:, 0]
+        variances = np.sum(u @ spreads[0] * u, axis=1) * np.sum(v @ spreads[1] * v, axis=1)
+        return np.minimum(np.sum(u * u, axis=1) / np.sqrt(variances + TINY), 1)
+
+    observed, keys = float(correlations(np.arange(len(a))[None])[0]), np.einsum("ij,ij->i", a, a)
+    width = narrow.shape[1] * max(1, wide.shape[1] // len(a))
+    null = permuted(correlations, keys / keys.mean() * a.shape[1], permutations, width, seed)
     scores, shares = (a @ vectors[0].T, b @ vectors[1].T), values[:axes] ** 2 / np.sum(values**2)
     return TwoBlocks(scores, vectors, shares, observed, p_value(observed, null))

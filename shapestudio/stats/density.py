@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapestudio.errors import ShapeStudioError, one_of
-from shapestudio.parallel import in_threads
+from shapestudio.parallel import blocks, in_threads
 from shapestudio.shape.outlines import is_closed, match_starts, start_reference
 from shapestudio.shape.preshapes import Array, as_shapes, spread_out, unit_shapes
 from shapestudio.shape.projective import check_affine, check_frame, default_frame
@@ -40,12 +40,6 @@ def settled_frame(space: str, shapes: Array, frame: Sequence[int] | None) -> Arr
     frame = default_frame(shapes) if frame is None else frame
     check_frame(shapes, frame)
     return np.array(frame)
-
-
-def blocks(rows: int, row_size: int) -> list[slice]:
-    """Runs of rows whose pairwise arrays stay small."""
-    step = max(1, 100_000 // row_size)
-    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 class KernelDensity:

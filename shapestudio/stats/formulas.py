@@ -11,7 +11,7 @@ from shapestudio.errors import ShapeStudioError, SpecimenError, listed
 from shapestudio.shape.preshapes import Array
 from shapestudio.stats.folds import encoded
 
-#: A design may have at most this many columns.
+#: A term that needs a column for each of its groups may have at most this many.
 MOST_COLUMNS = 4000
 
 
@@ -108,9 +108,34 @@ def _covariate(variable: Variable, column: Array) -> Array:
     return np.log(values) if variable.function == "log" else values
 
 
-def design(term: Term, columns: Mapping[str, ArrayLike], count: int) -> Array:
-    """Columns that span a term. Numbers are covariates; text, or ``factor(…)``, makes groups."""
-    cells, product = np.zeros(count, dtype=int), np.ones(count)
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A term on some specimens: each one's group, and the product of its covariates, if any."""
+
+    term: Term
+    groups: Array
+    values: Array | None
+
+    def follows_from(self, groups: Array) -> bool:
+        """Whether other groups tell apart all that this term does."""
+        own = np.empty(groups.max() + 1, dtype=int)
+        own[groups] = self.groups
+        return self.values is None and bool((own[groups] == self.groups).all())
+
+    def matrix(self) -> Array:
+        """Columns that span the term."""
+        if self.groups.max() >= MOST_COLUMNS:
+            raise ShapeStudioError(
+                f"In this formula, {term_name(self.term)} may have at most {MOST_COLUMNS:,} groups."
+            )
+        matrix = np.zeros((len(self.groups), self.groups.max() + 1))
+        matrix[np.arange(len(matrix)), self.groups] = 1 if self.values is None else self.values
+        return matrix
+
+
+def design(term: Term, columns: Mapping[str, ArrayLike], count: int) -> Design:
+    """Numbers are covariates; text, or ``factor(…)``, makes groups."""
+    cells, factors = np.zeros(count, dtype=int), []
     for variable in term:
         if variable.column not in columns:
             raise ShapeStudioError(
@@ -128,11 +153,7 @@ def design(term: Term, columns: Mapping[str, ArrayLike], count: int) -> Array:
         numeric = column.dtype.kind in "iuf" and variable.function != "factor"
         if numeric or variable.function == "log":
             values = _covariate(variable, column.ravel())
-            product = product * (values - values.mean() * (len(term) == 1)) / values.std()
+            factors.append((values - values.mean() * (len(term) == 1)) / values.std())
         else:
             cells = np.unique(cells * len(levels) + codes, return_inverse=True)[1]
-    if cells.max() >= MOST_COLUMNS:
-        raise ShapeStudioError(f"{term_name(term)} has more than {MOST_COLUMNS:,} groups.")
-    matrix = np.zeros((count, cells.max() + 1))
-    matrix[np.arange(count), cells] = product
-    return matrix
+    return Design(term, cells, np.prod(factors, axis=0) if factors else None)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shapestudio.parallel import blocks, in_threads
 from shapestudio.shape.preshapes import Array, normalised, squared, to_complex
 from shapestudio.shape.procrustes import Alignment, aligned
-from shapestudio.stats.folds import encoded
+from shapestudio.stats.folds import encoded, rows_by
 
 #: A specimen with a score above this is called an outlier.
 FAR = 4.0
@@ -47,8 +48,15 @@ def resistant_misfits(z: Array, expected: Array) -> Array:
             weights * squared(own), axis=1
         )
         misfits = squared(own * factor[:, None] - goal)
-        weights = 1 / (misfits + 2 * np.median(misfits, axis=1, keepdims=True) + 1e-12)
+        weights = 1 / (misfits + 2 * _median(misfits.T)[:, None] + 1e-12)
     return np.sqrt(misfits)
+
+
+def _median(values: Array) -> Array:
+    """Along the first axis. Sorting whole rows is several times quicker than `np.median` there."""
+    ordered = np.moveaxis(values, 0, -1).copy()
+    ordered.sort()
+    return (ordered[..., (len(values) - 1) // 2] + ordered[..., len(values) // 2]) / 2
 
 
 def _excess(values: Array) -> Array:
@@ -61,15 +69,19 @@ def outliers(
 ) -> Outliers:
     """Score ``(n, k, 2)`` shapes against their own group, where it has five or more, or all."""
     points = aligned(shapes, closed).shapes
-    expected = np.broadcast_to(np.median(points, axis=0), points.shape).copy()
-    if groups is not None:
-        codes = encoded(groups, len(points), "groups")[1]
-        for code in np.flatnonzero(np.bincount(codes) >= 5):
-            expected[codes == code] = np.median(points[codes == code], axis=0)
-    z, goal = to_complex(points), normalised(to_complex(expected))
-    distances = np.arccos(np.minimum(abs(np.sum(z * goal.conj(), axis=1)), 1))
-    misfits = resistant_misfits(z, goal)
-    usual = np.median(misfits, axis=0)
+    codes = encoded(np.zeros(len(points)) if groups is None else groups, len(points), "groups")[1]
+    members = rows_by(codes)
+    overall = _median(points) if min(map(len, members)) < 5 else None
+    expected = np.array([_median(points[r]) if len(r) >= 5 else overall for r in members])[codes]
+
+    def compared(rows: slice) -> tuple[Array, Array]:
+        z, goal = to_complex(points[rows]), normalised(to_complex(expected[rows]))
+        cosines = abs(np.sum(z * goal.conj(), axis=1))
+        return np.arccos(np.minimum(cosines, 1)), resistant_misfits(z, goal)
+
+    parts = in_threads(compared, blocks(len(points), 4 * points.shape[1]))
+    distances, misfits = map(np.concatenate, zip(*parts, strict=True))
+    usual = _median(misfits)
     strains = misfits / (usual + 0.25 * usual.mean() + 1e-9) * 1.25
     scores = np.maximum(_excess(distances), _excess(strains.max(axis=1)))
     return Outliers(distances, scores, strains, expected)

@@ -20,13 +20,7 @@ from shapestudio.shape.preshapes import (
 from shapestudio.shape.procrustes import Alignment, align, aligned
 from shapestudio.stats.anova import Row, procrustes_anova
 from shapestudio.stats.folds import encoded
-
-
-def group_means(values: Array, codes: Array) -> Array:
-    """The mean of the rows that share each code."""
-    sums = np.zeros((codes.max() + 1, *values.shape[1:]))
-    np.add.at(sums, codes, values)
-    return (sums.T / np.bincount(codes)).T
+from shapestudio.stats.linear import group_means
 
 
 def average_shapes(

@@ -10,7 +10,8 @@ from shapestudio.shape.eigenshapes import Components, Eigenshapes, eigenshapes, 
 from shapestudio.shape.preshapes import Array, centroid_sizes
 from shapestudio.shape.procrustes import Alignment, align
 from shapestudio.stats.covariation import allometry
-from shapestudio.stats.replicates import group_means, part_of
+from shapestudio.stats.linear import group_means
+from shapestudio.stats.replicates import part_of
 from shapestudio.study.samples import Sample, require, sample_of
 from shapestudio.study.values import Study
 

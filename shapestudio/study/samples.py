@@ -173,7 +173,9 @@ def landmark_shapes(
     for row in np.flatnonzero(flat):
         left_out["with all points in one place"].append(specimens[row].title)
     good = (there == count) & ~flat
-    return [specimens[row] for row in np.flatnonzero(good).tolist()], shapes[good]
+    return [
+        specimens[row] for row in np.flatnonzero(good).tolist()
+    ], shapes if good.all() else shapes[good]
 
 
 def listed_outline(specimen: Specimen) -> bool:

@@ -66,7 +66,12 @@ def test_edits_and_files(driver, timed, path, count):
     for theme in ("dark", "light"):
         with timed(f"{theme} theme"):
             driver.menu(f"viewing.theme:{theme}")
-    for id in ("editing.edit_scheme", "viewing.shortcuts", "labelling.cut_names", "keeping.restore"):
+    for id in (
+        "editing.edit_scheme",
+        "viewing.shortcuts",
+        "labelling.cut_names",
+        "keeping.restore",
+    ):
         with timed(f"dialog {id}"):
             driver.menu(id)
             driver.form.reject()

@@ -1,3 +1,6 @@
+from dataclasses import astuple
+from unittest.mock import patch
+
 import made
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ from real_data import reference, rows, table
 from scipy.stats import kstest
 
 import shapestudio as ss
+from shapestudio.stats import linear
 from shapestudio.stats.formulas import parse, term_name
 
 
@@ -108,6 +112,26 @@ def test_a_nested_term_can_be_the_error():
         6,
         pytest.approx(found["kind"].ms / found["kind:site"].ms),
     )
+
+
+@given(made.seeds)
+@pytest.mark.parametrize(
+    "formula", ["many * two", "x + other + many", "six / many + x", "other * x"]
+)
+def test_fitting_many_groups_by_their_means_is_the_same_as_by_columns(formula, seed):
+    rng, rows = np.random.default_rng(seed), np.arange(120)
+    codes = {"many": rows // 4, "two": rows % 2, "six": rows // 20, "other": rows % 27}
+    columns = {"x": rng.normal(size=120)} | {name: c.astype(str) for name, c in codes.items()}
+    shapes = made.landmarks(120, 4, seed=seed)[0]
+    by_means = ss.procrustes_anova(shapes, formula, columns, 19).table
+    with patch.object(linear, "MANY_GROUPS", 1000):
+        by_columns = ss.procrustes_anova(shapes, formula, columns, 19).table
+    assert_allclose(*([astuple(row) for row in t.values()] for t in (by_means, by_columns)))
+
+
+def test_symmetry_takes_more_individuals_than_could_have_columns():
+    table = ss.symmetry(made.landmarks(5000, 4)[0], pairs=[(0, 1)], permutations=9).table
+    assert [row.df for row in table.values()] == [4999, 1, 4999, 9999]
 
 
 def test_pairwise_tests_find_the_one_group_that_differs():

@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from shapestudio.errors import one_of
+from shapestudio.parallel import blocks
 from shapestudio.progress import checkpoint
 from shapestudio.shape.preshapes import Array
 from shapestudio.stats.calibration import best_candidate
 from shapestudio.stats.classifiers.base import HeldOut, ShapeClassifier, Training
-from shapestudio.stats.density import blocks, settled_frame
+from shapestudio.stats.density import settled_frame
 from shapestudio.stats.kernels import FLOOR, check_kernel, check_radii, log_profile, log_sum, powers
 from shapestudio.stats.spaces import SHAPE_SPACES, Manifold, embedded, manifold
 
