@@ -21,7 +21,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QPushButton
 
 from shapestudio.gui import dialogs
-from shapestudio.gui.theme import apply_theme
+from shapestudio.gui.theme import set_style
 from shapestudio.gui.window import Window
 
 LEFT, NONE, PLAIN = (
@@ -49,7 +49,7 @@ class Driver:
 
     def __enter__(self):
         gc.disable()
-        apply_theme()
+        set_style()
         self.window = Window()
         self.window.resize(1366, 768)
         self.window.show()

@@ -7,6 +7,7 @@ import time
 import tracemalloc
 from contextlib import contextmanager
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import pytest
 
@@ -30,6 +31,18 @@ def shown(time):
     return f"{time * 1000:.3g} ms" if time < 1 else f"{time:.3g} s"
 
 
+def growth(times):
+    return f"{', '.join(map(shown, times))}; last step × {times[-1] / times[-2]:.0f} for × 20"
+
+
+class Cost(NamedTuple):
+    time: float
+    megabytes: int
+
+    def __str__(self):
+        return f"{shown(self.time)}, {self.megabytes} MB"
+
+
 def traced_peak(work):
     """The most megabytes that some work holds at once."""
     tracemalloc.start()
@@ -48,7 +61,7 @@ def process(*words):
         capture_output=True,
         check=True,
     ).stdout
-    return f"{shown(time.perf_counter() - began)}, {int(peak) // 1024} MB"
+    return Cost(time.perf_counter() - began, int(peak) // 1024)
 
 
 def command(*words):

@@ -35,14 +35,14 @@ def import_(
     sources: tuple[Path, ...], output: Path, name_pattern: str | None, **options: Any
 ) -> None:
     """Read sources into a study."""
-    from shapestudio.files import backups, store
+    from shapestudio.files import backups, database
     from shapestudio.study.labels import cut_labels
     from shapestudio.study.merging import merge
     from shapestudio.study.overview import describe
 
-    if output.suffix.lower() != store.SUFFIX:
+    if output.suffix.lower() != database.SUFFIX:
         raise ShapeStudioError(
-            f"A study's name ends in {store.SUFFIX}. For other formats, use export."
+            f"A study's name ends in {database.SUFFIX}. For other formats, use export."
         )
     study = read(sources, **options)
     if name_pattern:
@@ -55,7 +55,7 @@ def import_(
             study = opened.update(lambda now: merge(now, study.but(notes=())))
         say(study.notes)
     else:
-        store.create(study, output)
+        database.create(study, output)
     click.echo("\n".join(describe(study)))
 
 

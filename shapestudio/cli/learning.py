@@ -2,6 +2,9 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +16,7 @@ from shapestudio.errors import ShapeStudioError, counted
 
 if TYPE_CHECKING:
     from shapestudio.study.models import Lesson
+    from shapestudio.study.predictions import Prediction
 
 
 def _lesson(source: Path, by: str, group: str | None, use: str | None, **options: Any) -> "Lesson":
@@ -112,37 +116,37 @@ def predict(
     scheduler: str | None,
 ) -> None:
     """Classify specimens or photos, as CSV on standard output."""
-    from itertools import chain
-
     from shapestudio.files.models import load_model
-    from shapestudio.files.sheets import continued, write_rows
+    from shapestudio.files.parts import parts_of
+    from shapestudio.files.sheets import continued, rows_done, write_rows
     from shapestudio.study.batches import Batch, every
-    from shapestudio.study.predictions import predict_study, prediction_header, prediction_row
+    from shapestudio.study.predictions import predict_parts, prediction_header, prediction_row
 
-    loaded, study = load_model(model), read(sources, y_axis=y_axis)
-    header, names = prediction_header(loaded), [specimen.name for specimen in study.specimens]
-    file, done = continued(output, header, names) if output else (sys.stdout, 0)
-    with progress("Classifying"):
-        rest = study.but(specimens=study.specimens[done:])
-        found = iter(predict_study(loaded, rest, Batch(scheduler)))
-        # Nothing is written until one specimen is classified, so that bad input gives only an
-        # error.
-        first = []
-        for prediction in found:
-            first.append(prediction)
-            if prediction.label:
-                break
-        if not done and not any(prediction.label for prediction in first):
-            why = f"{first[0].name}: {first[0].note}" if first else "There are no specimens."
-            raise ShapeStudioError(f"No specimen could be classified. {why}")
-        write_rows(file, [] if done else [header])
-        for some in every(0.5, chain(first, found)):
-            write_rows(file, (prediction_row(loaded, prediction) for prediction in some))
-            file.flush()
-            say(f"{p.name}: {p.note}" for p in some if not p.label)
-    if output:
-        file.close()
+    loaded = load_model(model)
+    with progress("Classifying"), parts_of(sources, y_axis) as parts:
+        say(next(iter(parts)).notes)
+        header, names = prediction_header(loaded), (s.name for p in parts for s in p.specimens)
+        done, end = rows_done(output, header, names) if output else (0, 0)
         say([f"{counted(done, 'row was', 'rows were')} there already."] if done else [])
+        found = predict_parts(loaded, parts, Batch(scheduler), done)
+        first = [] if done else _up_to_a_label(found)
+        with continued(output, end) if output else nullcontext(sys.stdout) as file:
+            write_rows(file, [] if done else [header])
+            for some in every(0.5, chain(first, found)):
+                write_rows(file, (prediction_row(loaded, prediction) for prediction in some))
+                file.flush()
+                say(f"{p.name}: {p.note}" for p in some if not p.label)
+
+
+def _up_to_a_label(found: "Iterator[Prediction]") -> "list[Prediction]":
+    """Nothing is written until one specimen is classified, so that bad input only gets an error."""
+    first = []
+    for prediction in found:
+        first.append(prediction)
+        if prediction.label:
+            return first
+    why = f"{first[0].name}: {first[0].note}" if first else "There are no specimens."
+    raise ShapeStudioError(f"No specimen could be classified. {why}")
 
 
 COMMANDS = [evaluate, train, predict]

@@ -1,6 +1,8 @@
 """Commands that work through a study's photos. Both go on from where they were stopped."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,31 +13,37 @@ from shapestudio.cli.terminal import PATH, progress, require_study, say
 from shapestudio.errors import ShapeStudioError, counted, listed
 
 if TYPE_CHECKING:
-    from shapestudio.files.store import Store
+    from shapestudio.files.parts import StoredParts
     from shapestudio.study.outlining import Outcome
     from shapestudio.study.values import Specimen, Study
 
 
-def _commit_as_they_come(
-    store: "Store", outcomes: "Iterable[Outcome]", take: "Callable[[Study, list[Specimen]], Study]"
-) -> list[int]:
-    """Store results every second, report bad photos, and give the ids that were done."""
-    from functools import partial
+@contextmanager
+def _opened(path: Path, doing: str) -> "Iterator[StoredParts]":
+    from shapestudio.files.parts import StoredParts
 
+    require_study(path)
+    with StoredParts(path) as parts, progress(doing):
+        parts.back_up()
+        yield parts
+    if parts.reloads:
+        say(["The study was also changed elsewhere meanwhile. Both sets of changes are kept."])
+
+
+def _committed(
+    parts: "StoredParts", outcomes: "Iterable[Outcome]", take: "Callable[..., Study]"
+) -> "Iterator[Specimen]":
+    """Store results every second, report bad photos, and give the specimens that were done."""
     from shapestudio.study.batches import every
 
-    ids, failed = [], 0
+    tried = False
     for some in every(1.0, outcomes):
         say(problem for _, problem in some if problem)
-        done = [specimen for specimen, problem in some if not problem]
-        store.update(partial(lambda study, done: take(study, done), done=done))
-        ids += [specimen.id for specimen in done]
-        failed += len(some) - len(done)
-    if store.reloads:
-        say(["The study was also changed elsewhere meanwhile. Both sets of changes are kept."])
-    if failed and not ids and not any(specimen.annotated for specimen in store.study.specimens):
+        done, tried = [specimen for specimen, problem in some if not problem], True
+        parts.update([specimen.id for specimen in done], partial(take, done=done))
+        yield from done
+    if tried and not any(specimen.annotated for part in parts for specimen in part.specimens):
         raise ShapeStudioError("None of the photos could be used.")
-    return ids
 
 
 @click.command()
@@ -49,18 +57,18 @@ def _commit_as_they_come(
 @terminal.scheduler
 def trace(study: Path, points: int | None, again: bool, scheduler: str | None) -> None:
     """Trace the outline on every photo."""
-    from shapestudio.files.backups import open_for_change
     from shapestudio.study.batches import Batch
     from shapestudio.study.outlining import take_outlines, trace_all
 
-    require_study(study)
-    with open_for_change(study) as store, progress("Tracing"):
-        outcomes = trace_all(store.study, again, points, Batch(scheduler))
-        done = _commit_as_they_come(store, outcomes, take_outlines)
+    traced, doubtful = 0, []
+    with _opened(study, "Tracing") as parts:
+        outcomes = trace_all(parts, again, points, Batch(scheduler))
+        for specimen in _committed(parts, outcomes, take_outlines):
+            traced += 1
+            doubtful += [specimen.title] if specimen.tracing and specimen.tracing.cause else []
         if points:
-            store.update(lambda now: now.configured(outline_points=points))
-    click.echo(f"Traced {counted(len(done), 'outline')}.")
-    doubtful = [s.title for s in store.study.each(done) if s.tracing and s.tracing.cause]
+            parts.update([], lambda now: now.configured(outline_points=points))
+    click.echo(f"Traced {counted(traced, 'outline')}.")
     if doubtful:
         click.echo(f"Worth a look: {listed(doubtful)}.")
 
@@ -80,28 +88,34 @@ def suggest(
     study: Path, accept: bool, min_confidence: float | None, again: bool, scheduler: str | None
 ) -> None:
     """Suggest landmarks from the finished specimens."""
-    from shapestudio.files.backups import open_for_change
     from shapestudio.study import suggestions
     from shapestudio.study.batches import Batch
 
-    require_study(study)
-    with open_for_change(study) as store, progress("Suggesting"):
-        suggester = suggestions.learn(store.study)
-        outcomes = suggestions.suggest_all(store.study, suggester, again, Batch(scheduler))
-        done = _commit_as_they_come(store, outcomes, suggestions.take_suggestions)
-        now = store.update(suggestions.by_confidence)
-        click.echo(
-            f"Suggested landmarks for {counted(len(done), 'specimen')}, the least sure first."
-        )
-        found = set(suggestions.acceptable(now))
-        if lost := [s.title for s in now.specimens if s.suggested and s.id not in found]:
-            click.echo(f"No such specimen seems to be on: {listed(lost)}.")
-        if not accept:
-            click.echo("They stay out of analyses until accepted, in the window or with --accept.")
-            return
-        ids = suggestions.acceptable(now, min_confidence) if min_confidence is not None else found
-        store.update(lambda latest: suggestions.accept(latest, ids))
-        click.echo(f"Accepted {counted(len(ids), 'specimen')}.")
+    least, lost, accepted = (
+        suggestions.NOT_FOUND if min_confidence is None else min_confidence,
+        [],
+        0,
+    )
+    with _opened(study, "Suggesting") as parts:
+        suggester = suggestions.learn(suggestions.with_only_teachers(parts))
+        parts.keep_photos_whole()
+        outcomes = suggestions.suggest_all(parts, suggester, again, Batch(scheduler))
+        done = sum(1 for _ in _committed(parts, outcomes, suggestions.take_suggestions))
+        parts.sort(suggestions.review_order)
+        for part in parts:
+            found = set(suggestions.acceptable(part))
+            lost += [s.title for s in part.specimens if s.suggested and s.id not in found]
+            if accept and (ids := suggestions.acceptable(part, least)):
+                parts.update(ids, partial(suggestions.accept, ids=ids))
+                accepted += len(ids)
+    click.echo(f"Suggested landmarks for {counted(done, 'specimen')}, the least sure first.")
+    if lost:
+        click.echo(f"No such specimen seems to be on: {listed(lost)}.")
+    click.echo(
+        f"Accepted {counted(accepted, 'specimen')}."
+        if accept
+        else "They stay out of analyses until accepted, in the window or with --accept."
+    )
 
 
 COMMANDS = [trace, suggest]

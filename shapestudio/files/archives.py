@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from shapestudio.errors import ShapeStudioError, listed
-from shapestudio.files import store
+from shapestudio.files import database
 from shapestudio.files.disk import explained, replacing
 from shapestudio.progress import steps
 from shapestudio.study.linking import lost_photos
@@ -38,8 +38,8 @@ def pack(study: Study, path: Path) -> None:
             for s in study.specimens
             if s.photo
         )
-        file = home / (path.stem + store.SUFFIX)
-        store.create(study.updated(moved).but(sources=()), file)
+        file = home / (path.stem + database.SUFFIX)
+        database.create(study.updated(moved).but(sources=()), file)
         with ZipFile(draft, "w", strict_timestamps=False) as archive:
             archive.write(file, file.name, ZIP_DEFLATED)
             for photo in steps(photos, len(photos)):
@@ -61,7 +61,7 @@ def unpack(path: Path, folder: Path) -> Path:
                     raise ShapeStudioError(
                         f"{path.name} has files that would land outside its folder."
                     )
-                studies = [name for name in names if name.suffix == store.SUFFIX]
+                studies = [name for name in names if name.suffix == database.SUFFIX]
                 if not studies:
                     raise ShapeStudioError(f"{path.name} holds no study.")
                 folder.parent.mkdir(parents=True, exist_ok=True)

@@ -1,9 +1,11 @@
 """Dated copies of a study, in a folder beside it."""
 
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from shapestudio.files.store import BACKUPS, SUFFIX, Store, create
+from shapestudio.files.database import BACKUPS, SUFFIX, create
+from shapestudio.files.store import Store
 from shapestudio.study.values import Study
 
 #: This many of the newest backups are kept, and as many again that are each a day's last.
@@ -15,13 +17,19 @@ def backups_of(path: Path) -> list[Path]:
     return sorted(path.with_name(path.name + BACKUPS).glob(f"????-??-?? *{SUFFIX}"), reverse=True)
 
 
-def back_up(path: Path, study: Study, revision: object) -> None:
-    """Keep a copy of a study, unless it is empty or the newest copy is of this revision."""
+def back_up(path: Path, study: Study, revision: int) -> None:
+    """Keep a copy of a study, unless it is empty."""
+    if study.specimens:
+        keep_copy(path, revision, lambda copy: create(study, copy, path.parent))
+
+
+def keep_copy(path: Path, revision: int, write: Callable[[Path], None]) -> None:
+    """Have a backup written, unless the newest one is of this revision, and drop old ones."""
     ending = f" r{revision}{SUFFIX}"
-    if not study.specimens or any(b.name.endswith(ending) for b in backups_of(path)[:1]):
+    if any(b.name.endswith(ending) for b in backups_of(path)[:1]):
         return
     name = f"{datetime.now():%Y-%m-%d %H.%M.%S.%f}"[:-3] + ending
-    create(study, path.with_name(path.name + BACKUPS) / name, path.parent)
+    write(path.with_name(path.name + BACKUPS) / name)
     older = backups_of(path)[KEPT:]
     last_of_day = {backup.name[:10]: backup for backup in older[::-1]}
     for backup in set(older) - set(sorted(last_of_day.values())[-KEPT:]):

@@ -1,9 +1,10 @@
 """Reading a file whole, and writing one so that it is either complete or untouched."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal, TextIO
 from uuid import uuid4
 
 from shapestudio.errors import ShapeStudioError
@@ -51,9 +52,14 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding, errors="replace", newline="")
+def text_file(path: Path, mode: Literal["w", "a"]) -> TextIO:
+    return path.open(mode, encoding="utf-8", errors="replace", newline="")
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    """Write pieces of text as they come, each with a line end after it."""
+    with replacing(path) as draft, text_file(draft, "w") as file:
+        file.writelines(f"{line}\n" for line in lines)
 
 
 def relative(path: Path, folder: Path) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.disk import read_text, write_text
+from shapestudio.files.disk import read_text, write_lines
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.schemes import check_scheme
 from shapestudio.study.values import Curve, Landmark, Scheme, Settings, Specimen, Suggested, Tracing
@@ -46,7 +46,7 @@ def scheme_from(data: dict[str, Any]) -> Scheme:
 
 
 def save_scheme(scheme: Scheme, path: Path) -> None:
-    write_text(path, json.dumps({"shapestudio_scheme": 1, **asdict(scheme)}, indent=1))
+    write_lines(path, [json.dumps({"shapestudio_scheme": 1, **asdict(scheme)}, indent=1)])
 
 
 def load_scheme(path: Path) -> Scheme:

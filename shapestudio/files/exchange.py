@@ -1,16 +1,17 @@
 """Reading any source into a study."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from natsort import natsorted, ns
+from natsort import natsorted
 
 from shapestudio.errors import ShapeStudioError, listed, one_of
-from shapestudio.files import store
+from shapestudio.files import database, store
 from shapestudio.files.disk import explained, read_text
 from shapestudio.files.formats import (
     coco,
@@ -31,6 +32,7 @@ from shapestudio.shape.procrustes import align
 from shapestudio.study.labels import join_labels, with_classes
 from shapestudio.study.linking import (
     find_photos,
+    in_order,
     link_photos,
     lost_photos,
     photo_notes,
@@ -102,7 +104,7 @@ def read_all(
 
 def is_study(path: Path) -> bool:
     with explained(path, "read"), path.open("rb") as file:
-        return path.suffix.lower() == store.SUFFIX or file.read(15) == b"SQLite format 3"
+        return path.suffix.lower() == database.SUFFIX or file.read(15) == b"SQLite format 3"
 
 
 def _merged(parts: Sequence[Study]) -> Study:
@@ -115,21 +117,32 @@ def _merged(parts: Sequence[Study]) -> Study:
 
 def _of_photos(paths: Sequence[Path], root: Path) -> Study:
     """A blank specimen for each photo, labelled by its subfolder."""
-    folders = {parent: parent.relative_to(root).as_posix() for parent in {p.parent for p in paths}}
-    labels = {parent: {} if name == "." else {"folder": name} for parent, name in folders.items()}
-    ordered = natsorted(paths, key=lambda p: f"{folders[p.parent]}\n{p.name}", alg=ns.IGNORECASE)
-    specimens = [
-        Specimen(n, p.name, p, NO_POINTS, labels[p.parent]) for n, p in enumerate(ordered, 1)
-    ]
+    folders, specimens = defaultdict[Path, list[str]](list), list[Specimen]()
+    for path in paths:
+        folders[path.parent].append(path.name)
+    for folder in in_order(folders):
+        labels = {} if folder == root else {"folder": folder.relative_to(root).as_posix()}
+        specimens += (
+            Specimen(id, name, folder / name, NO_POINTS, labels)
+            for id, name in enumerate(in_order(folders[folder]), len(specimens) + 1)
+        )
     return with_classes(assemble(specimens, up=False))
+
+
+def landmark_files(folder: Path, beside_photos: bool) -> list[Path]:
+    """The files that are read along with a folder."""
+    wanted = (".pts",) if beside_photos else LANDMARK_SUFFIXES
+    with explained(folder, "read"):
+        names = os.listdir(folder)  # noqa: PTH208 (a path for each of a million photos is slow)
+    return [
+        folder / n
+        for n in natsorted(n for n in names if n.lower().endswith(wanted) and n[0] != ".")
+    ]
 
 
 def _read_folder(folder: Path, up: bool | None) -> Study:
     photos = list(photos_under(folder))
-    wanted = (".pts",) if photos else LANDMARK_SUFFIXES
-    files = natsorted(
-        p for p in folder.iterdir() if p.suffix.lower() in wanted and p.name[0] != "."
-    )
+    files = landmark_files(folder, bool(photos))
     if not photos and not files:
         raise ShapeStudioError(f"{folder} holds no photos and no landmark files.")
     parts = [_read_files(files, up, None)] if files else []

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError, listed, one_of
-from shapestudio.files import archives, backups, store
+from shapestudio.files import archives, backups, database
 from shapestudio.files.formats import coco, dlib, morphologika, nts, tables, tps
 from shapestudio.files.sheets import write_table
 from shapestudio.shape.outlines import resample_outline
@@ -64,7 +64,7 @@ FORMATS = {
         coco.write,
         "missing photos labels names spaces fractions blank",
     ),
-    "study": Format("ShapeStudio study", (store.SUFFIX,), backups.overwrite, None),
+    "study": Format("ShapeStudio study", (database.SUFFIX,), backups.overwrite, None),
     "pack": Format("Study with its photos", (".zip",), archives.pack, None),
 }
 

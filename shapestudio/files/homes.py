@@ -10,8 +10,8 @@ from platformdirs import user_data_path
 
 from shapestudio.assets import ICONS, RESOURCES
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files import store
-from shapestudio.files.disk import explained, write_text
+from shapestudio.files import database
+from shapestudio.files.disk import explained, write_lines
 from shapestudio.places import unnamed_folder
 
 
@@ -22,20 +22,23 @@ def free_path(path: Path) -> Path:
 
 
 def unnamed_path(hint: str) -> Path:
-    return free_path(unnamed_folder() / f"{hint[:80]} {datetime.now():%Y-%m-%d}{store.SUFFIX}")
+    return free_path(unnamed_folder() / f"{hint[:80]} {datetime.now():%Y-%m-%d}{database.SUFFIX}")
 
 
 def write_example(folder: Path) -> Path:
     """Write the example study and its photos, and give the study's path."""
     from shapestudio.study.example import draw_example
 
-    path, photos = folder.resolve() / f"example{store.SUFFIX}", folder.resolve() / "example photos"
+    path, photos = (
+        folder.resolve() / f"example{database.SUFFIX}",
+        folder.resolve() / "example photos",
+    )
     if path.exists():
         raise ShapeStudioError(
             f"{path} is there already, perhaps with your work. Name a new folder."
         )
     with explained(folder, "written"):
-        store.create(draw_example(photos), path)
+        database.create(draw_example(photos), path)
     return path
 
 
@@ -44,5 +47,5 @@ def write_desktop_entry() -> Path:
     program = re.sub(r'(["`$\\])', r"\\\\\1", sys.executable).replace("%", "%%")
     template = (RESOURCES / "shapestudio.desktop").read_text("utf-8")
     path = user_data_path() / "applications" / "shapestudio.desktop"
-    write_text(path, template.format(python=program, icon=ICONS / "shapestudio.svg"))
+    write_lines(path, template.format(python=program, icon=ICONS / "shapestudio.svg").splitlines())
     return path

@@ -3,15 +3,19 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.disk import explained, read_text, replacing, write_text
+from shapestudio.files.disk import explained, read_text, replacing, text_file
+from shapestudio.progress import steps
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.tables import Table
 
@@ -168,17 +172,19 @@ def write_rows(file: TextIO, rows: Iterable[Sequence[object]], separator: str = 
 
 def write_table(table: Table, path: Path) -> None:
     """Write XLSX, tab-separated text (.tsv, .txt) or CSV, by the extension."""
-    rows = [table.header, *table.rows]
+    rows = chain([table.header], steps(table.rows, len(table.rows)))
     if path.suffix.lower() != ".xlsx":
-        text = io.StringIO()
-        write_rows(text, rows, "\t" if path.suffix.lower() in (".tsv", ".txt") else ",")
-        # Excel reads other than ASCII rightly only after a byte-order mark.
-        write_text(path, text.getvalue(), "utf-8" if text.getvalue().isascii() else "utf-8-sig")
+        with replacing(path) as draft:
+            with text_file(draft, "w") as file:
+                write_rows(file, rows, "\t" if path.suffix.lower() in (".tsv", ".txt") else ",")
+            # Excel reads other than ASCII rightly only after a byte-order mark.
+            if not (data := draft.read_bytes()).isascii():
+                draft.write_bytes(BOM_UTF8 + data)
         return
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    if len(rows) > 2**20 or len(table.header) > 2**14:
+    if len(table.rows) >= 2**20 or len(table.header) > 2**14:
         raise ShapeStudioError("The table is larger than a workbook can be. Export it as CSV.")
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
@@ -196,19 +202,39 @@ def write_table(table: Table, path: Path) -> None:
         book.save(draft)
 
 
-def continued(path: Path, header: Sequence[str], names: Sequence[str]) -> tuple[TextIO, int]:
-    """Open a CSV file to add to, and count the rows that an interrupted run left in it.
+def rows_done(path: Path, header: Sequence[str], names: Iterator[str]) -> tuple[int, int]:
+    """How many rows an interrupted run left in a CSV file, and the byte at which they end.
 
-    A file whose rows are all there is written afresh, since what made them may have changed.
+    If they are all there, none counts, since what made them may have changed.
     """
-    with explained(path, "written"):
-        data = path.read_bytes() if path.exists() else b""
-        data = data[: data.rfind(b"\n") + 1]
-        rows = list(csv.reader(io.StringIO(data.decode("utf-8", "replace"))))
-        if rows and rows[0] != [_csv_cell(name) for name in header]:
-            raise ShapeStudioError(f"{path} holds something else. Write to another name.")
-        done = [as_text(row[0]) for row in rows[1:] if len(row) == len(header)]
-        resumed = 0 < len(done) == len(rows) - 1 < len(names) and done == names[: len(done)]
-        file = path.open("a", encoding="utf-8", errors="replace", newline="")
-        file.truncate(len(data) if resumed else 0)
-    return file, len(done) if resumed else 0
+    end = done = 0
+    other = ShapeStudioError(f"{path} holds something else. Write to another name.")
+
+    def whole_lines(file: Iterable[bytes]) -> Iterator[str]:
+        nonlocal end
+        for line in takewhile(lambda line: line.endswith(b"\n"), file):
+            end += len(line)
+            yield line.decode("utf-8", "replace")
+
+    if not path.exists() or not path.stat().st_size:
+        return 0, 0
+    with explained(path, "written"), path.open("rb") as file:
+        rows = csv.reader(whole_lines(file))
+        try:
+            if next(rows, None) != [_csv_cell(name) for name in header]:
+                raise other
+            for row in rows:
+                if len(row) != len(header) or as_text(row[0]) != next(names, None):
+                    return 0, 0
+                done += 1
+        except csv.Error:
+            raise other from None
+    return (done, end) if done and next(names, None) is not None else (0, 0)
+
+
+@contextmanager
+def continued(path: Path, end: int) -> Iterator[TextIO]:
+    """Open a file to go on from a byte."""
+    with explained(path, "written"), text_file(path, "a") as file:
+        file.truncate(end)
+        yield file

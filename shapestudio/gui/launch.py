@@ -92,9 +92,9 @@ def prepare(app: "QApplication") -> None:
     def collect() -> None:
         young, middle, old = gc.get_count()
         if young > 2000:
-            gc.collect(2 if old > 50 else 1 if middle > 10 else 0)
+            gc.collect(2 if old > 20 else 1 if middle > 2 else 0)
 
-    timer = QTimer(app, interval=300)
+    timer = QTimer(app, interval=100)
     timer.timeout.connect(collect)
     timer.start()
 
@@ -102,11 +102,11 @@ def prepare(app: "QApplication") -> None:
 def launch(paths: Sequence[Path]) -> int:
     app = _application()
     from shapestudio.gui.faults import report_faults
-    from shapestudio.gui.theme import apply_theme
+    from shapestudio.gui.theme import set_style
     from shapestudio.gui.window import Window
 
     prepare(app)
-    apply_theme()
+    set_style()
     window = Window()
     report_faults(window)
     window.show()

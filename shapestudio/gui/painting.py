@@ -81,7 +81,11 @@ def _lines(painter: QPainter, mark: Lines, places: Array, palette: Mapping[str, 
     if not places.size:
         return
     # Qt draws a line of one pixel many times faster than a wider one.
-    width = min(mark.width, 1.0) if places.size > 6000 else mark.width
+    width = (
+        min(mark.width, 1.0)
+        if places.size > 6000 or (places.ndim == 3 and len(places) > 250)
+        else mark.width
+    )
     pen = QPen(
         colour_of(mark.colour, palette, mark.alpha),
         width,

@@ -13,12 +13,13 @@ from PySide6.QtCore import QSize
 from shapestudio import __version__
 from shapestudio.assets import RESOURCES
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.disk import relative, write_text
+from shapestudio.files.disk import relative, write_lines
 from shapestudio.gui.figures import classification, densities, shapes, statistics
 from shapestudio.gui.figures.deformations import deformation_figure
 from shapestudio.gui.figures.marks import Figure
-from shapestudio.gui.views.figure_view import figure_bytes
+from shapestudio.gui.views.figure_files import drawing
 from shapestudio.progress import steps
+from shapestudio.shape.boxes import box_around
 from shapestudio.stats.formulas import quoted
 from shapestudio.stats.methods import METHODS
 from shapestudio.study import findings, models
@@ -28,7 +29,6 @@ from shapestudio.study.overview import describe
 from shapestudio.study.slices import decision_map
 from shapestudio.study.tables import Table, shown
 from shapestudio.study.values import Settings, Study
-from shapestudio.vision.warping import box_around
 
 #: A table in the report shows at most this many rows.
 MOST_ROWS = 30
@@ -232,9 +232,7 @@ class Report:
         """Draw one more figure, and say whether there was one."""
         for section in self.sections:
             for figure in section.figures[len(section.images) :]:
-                section.images.append(
-                    b64encode(figure_bytes(figure, QSize(480, 380), ".svg")).decode()
-                )
+                section.images.append(b64encode(drawing(figure, QSize(480, 380), ".svg")).decode())
                 return True
         return False
 
@@ -262,17 +260,14 @@ class Report:
         script = templates.get_template("report_script.txt").render(
             report=self, settings=settings, most=MOST_ROWS
         )
-        page = templates.get_template("report.html")
-        write_text(
-            path,
-            page.render(
-                report=self,
-                summary=describe(self.study),
-                script=script,
-                version=__version__,
-                most=MOST_ROWS,
-            ),
+        page = templates.get_template("report.html").render(
+            report=self,
+            summary=describe(self.study),
+            script=script,
+            version=__version__,
+            most=MOST_ROWS,
         )
+        write_lines(path, [page])
 
 
 def write_report(

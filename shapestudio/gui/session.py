@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ from shapestudio.study.values import Study
 
 if TYPE_CHECKING:
     from shapestudio.gui.suggesting import Suggesting
+    from shapestudio.study.morphospace import Morphospace
 
 #: An edit of more specimens than this is made and committed by a worker.
 BULK = 800
@@ -80,7 +81,9 @@ class Session(QObject):
         self.selection.follow(Study(), self.study)
         self.thumbnails = Thumbnails(workers, self)
         self._jobs: deque[_Job] = deque()
-        self._bulk, self._backing_up = Task(workers, needs=()), Task(workers, needs=())
+        self._bulk = Task(workers, needs=(), lasting=True)
+        self._bulk.on_cancel = self._work
+        self._backing_up = Task(workers, needs=())
         self._reloads = store.reloads
         for seconds, call in ((1, self._look_for_other_writers), (1800, self._back_up)):
             timer = QTimer(self, interval=1000 * seconds)
@@ -106,6 +109,13 @@ class Session(QObject):
 
         return Suggesting(self)
 
+    @cached_property
+    def space_of(self) -> "Callable[[Study], Morphospace]":
+        """The workspaces share one alignment of each state of the study."""
+        from shapestudio.study.morphospace import morphospace
+
+        return lru_cache(1)(morphospace)
+
     def apply(
         self,
         text: str,
@@ -124,12 +134,18 @@ class Session(QObject):
     def configure(self, text: str, **settings: object) -> None:
         self.apply(text, lambda study: study.configured(**settings))
 
+    def write(self, path: Path, work: Callable[[], object]) -> None:
+        """Have a file written in the background, and say when it is."""
+        self.workers.writing(path).start(work, lambda _: self.told.emit(f"Saved as {path}.", False))
+
     def _work(self) -> None:
         while self._jobs and not self.busy:
             job = self._jobs.popleft()
             if job.size <= BULK:
                 self._show(job, self._commit(job))
                 continue
+            # An undo that stopped half way would leave the history out of step with the study.
+            self._bulk.title, self._bulk.stoppable = job.text or "Saving", bool(job.text)
             self._bulk.start(
                 partial(self._commit, job), partial(self._keep_outcome, job), on_finish=self._resume
             )

@@ -27,7 +27,7 @@ class Activity(QWidget):
 
     def _longest(self) -> Run | None:
         runs = (run for run in self._workers.runs if run.title and not run.cancelled)
-        return next((run for run in runs if monotonic() - run.began > 0.3), None)
+        return next((run for run in runs if monotonic() - run.task.began > 0.3), None)
 
     def _show(self) -> None:
         self.setVisible((run := self._longest()) is not None)
@@ -37,8 +37,8 @@ class Activity(QWidget):
             )
             self._bar.setRange(0, run.total if run.total > 1 else 0)
             self._bar.setValue(run.done)
+            self.cancel_button.setEnabled(run.task.stoppable)
 
     def cancel(self) -> None:
-        if run := self._longest():
-            run.task.cancel()
-            run.task.on_cancel()
+        if (run := self._longest()) and run.task.stoppable:
+            run.task.stop()

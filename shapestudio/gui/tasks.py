@@ -1,10 +1,13 @@
 """Slow work, off the window's thread. A worker takes values and returns values."""
 
+import gc
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, partial
 from importlib import import_module
+from math import inf
+from pathlib import Path
 from threading import RLock
 from time import monotonic
 from typing import Any
@@ -39,6 +42,8 @@ def load(modules: tuple[str, ...]) -> None:
 def _load_one(name: str) -> None:
     with _importing:
         import_module(f"shapestudio.{name}")
+    # Libraries stay for good, and a walk through them would stall the window for 100 ms.
+    gc.freeze()
 
 
 @dataclass(eq=False)
@@ -47,9 +52,10 @@ class Run(Watcher):
 
     task: Any = None
     title: str = ""
-    began: float = field(default_factory=monotonic)
     done: int = 0
     total: int = 0
+    #: Whether nobody waits for its results any longer.
+    dropped: bool = False
 
 
 class Workers(QObject):
@@ -61,6 +67,7 @@ class Workers(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.runs: list[Run] = []
+        self._writing: dict[Path, Task] = {}
         self._pool = ThreadPoolExecutor(16, "window")
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -75,9 +82,20 @@ class Workers(QObject):
         """Make a call on the window's thread."""
         self._arrived.emit(call)
 
+    def writing(self, path: Path) -> "Task":
+        """The slot for writing one file."""
+        return self._writing.setdefault(
+            path, Task(self, f"Writing {path.name}", ANALYSIS, lasting=True)
+        )
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether anything runs that must not be cut off."""
+        return any(run.task.lasting for run in self.runs)
+
     def stop(self) -> None:
         for run in self.runs:
-            run.cancelled = True
+            run.task.cancel()
         self._pool.shutdown()
 
 
@@ -86,6 +104,8 @@ class Task:
 
     A ``patient`` task lets the older one finish first, so that a slider gets a stream of results.
     Of the requests that wait, it keeps the newest about each subject.
+
+    A ``lasting`` task saves the user's work, so the study is not left until it ends.
     """
 
     def __init__(
@@ -94,9 +114,13 @@ class Task:
         title: str = "",
         needs: tuple[str, ...] = VISION,
         patient: bool = False,
+        lasting: bool = False,
     ) -> None:
         self.workers, self.title, self.needs, self.patient = workers, title, needs, patient
-        #: Called when the user cancels.
+        self.lasting, self.stoppable = lasting, True
+        #: When the work began that is going on, in one request or a chain of them, and last ran.
+        self.began = self._ran = -inf
+        #: Called when the user has stopped it.
         self.on_cancel: Callable[[], None] = lambda: None
         self._run: Run | None = None
         self._waiting: dict[object, tuple[Any, ...]] = {}
@@ -107,8 +131,16 @@ class Task:
 
     def cancel(self) -> None:
         if self._run:
-            self._run.cancelled = True
+            self._run.cancelled = self._run.dropped = True
         self._run, self._waiting = None, {}
+
+    def stop(self) -> None:
+        """Cancel for the user. Lasting work that is past stopping still gives its result."""
+        if self.lasting and self._run:
+            self._run.cancelled = True
+        else:
+            self.cancel()
+            self.on_cancel()
 
     def start(
         self,
@@ -125,21 +157,25 @@ class Task:
             return
         if self._run:
             self.cancel()
+        elif monotonic() - self._ran > 0.01:
+            self.began = monotonic()
         run = self._run = Run(task=self, title=self.title)
         run.on_progress = lambda done, total: vars(run).update(done=done, total=total)
 
         def deliver(result: Any) -> None:
-            if on_result and not run.cancelled:
+            if on_result and not run.dropped:
                 on_result(result)
 
         def finish(error: BaseException | None) -> None:
             self.workers.runs.remove(run)
-            if run.cancelled:
+            if run.dropped:
                 return
-            self._run = None
+            self._run, self._ran = None, monotonic()
             if self._waiting:
                 self.start(*self._waiting.pop(next(iter(self._waiting))))
-            if isinstance(error, ShapeStudioError):
+            if isinstance(error, Cancelled):
+                self.on_cancel()
+            elif isinstance(error, ShapeStudioError):
                 if on_error:
                     on_error(error)
                 else:
@@ -156,12 +192,12 @@ class Task:
                 load(self.needs)
                 with watched(run):
                     checkpoint()
-                    result = work()
-                    for item in result if isinstance(result, Iterator) else [result]:
-                        self.workers.send(partial(deliver, item))
-                        checkpoint()
-            except Cancelled:
-                pass
+                    if isinstance(result := work(), Iterator):
+                        for item in result:
+                            self.workers.send(partial(deliver, item))
+                            checkpoint()
+                    else:
+                        self.workers.send(partial(deliver, result))
             except BaseException as raised:
                 error = raised
             self.workers.send(lambda: finish(error))

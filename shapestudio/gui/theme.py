@@ -6,7 +6,7 @@ from string import Template
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from shapestudio.assets import ICONS, RESOURCES
 
@@ -56,7 +56,7 @@ def preferences() -> QSettings:
     )
 
 
-def apply_theme() -> None:
+def apply_theme(window: QWidget) -> None:
     """Use the theme that the user chose, or else the system's."""
     app = QApplication.instance()
     assert isinstance(app, QApplication)
@@ -69,15 +69,17 @@ def apply_theme() -> None:
             palette.setColor(role, QColor(COLOURS[name]))
             if name == "ink":
                 palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(COLOURS["faint"]))
-    if not app.styleSheet():
-        app.setStyle("Fusion")
-        font = app.font()
-        font.setPointSizeF(
-            min(font.pointSizeF(), 9) if font.family() == "DejaVu Sans" else font.pointSizeF()
-        )
-        app.setFont(font)
     app.setPalette(palette)
-    app.setStyleSheet(Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(COLOURS))
+    # Changing the whole application's style sheet takes six times as long as the window's.
+    window.setStyleSheet(Template((RESOURCES / "style.qss").read_text("utf-8")).substitute(COLOURS))
+
+
+def set_style() -> None:
+    """The widget style and the font, which all themes share."""
+    QApplication.setStyle("Fusion")
+    if (font := QApplication.font()).family() == "DejaVu Sans":
+        font.setPointSizeF(min(font.pointSizeF(), 9))
+        QApplication.setFont(font)
 
 
 def icon(name: str, role: str = "ink") -> QIcon:

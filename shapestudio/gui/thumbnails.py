@@ -12,7 +12,6 @@ from shapestudio.errors import ShapeStudioError
 from shapestudio.gui.painting import image_of, polygon_of
 from shapestudio.gui.tasks import Task, Workers
 from shapestudio.gui.theme import COLOURS
-from shapestudio.shape.preshapes import Array
 from shapestudio.study.values import Specimen
 from shapestudio.vision.photos import photo_size, read_reduced
 
@@ -23,13 +22,9 @@ KEPT = 1000
 _Key = tuple[Path, tuple[float, ...]]
 
 
-def _points(specimen: Specimen) -> Array:
-    return specimen.landmarks[specimen.placed] if specimen.outline is None else specimen.outline
-
-
 def _key(specimen: Specimen, photo: Path) -> _Key:
     """The square is rounded, so that a small edit needs no new picture."""
-    points = _points(specimen)
+    points = specimen.figure
     if (
         specimen.floating
         or len(points) < 3
@@ -112,7 +107,7 @@ class Thumbnails(QObject):
         self, painter: QPainter, area: QRectF, specimen: Specimen, with_points: bool = False
     ) -> QRectF:
         """Draw a specimen's photo, or else its shape. Gives the part of the photo shown."""
-        picture, points = self._picture(specimen), _points(specimen)
+        picture, points = self._picture(specimen), specimen.figure
         part = picture[1] if picture else QRectF(0, 0, 1, 1)
         if not picture and len(points) > 1:
             pad = 0.12 * (np.ptp(points, axis=0).max() or 1)

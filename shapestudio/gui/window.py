@@ -43,6 +43,7 @@ class Window(QMainWindow):
         self.commands: dict[str, QAction] = {}
         self._tasks: dict[str, Task] = {}
         self._build_menus()
+        self.restyle()
         self.notice, self._pages = Notice(), QStackedWidget()
         self.start_page = StartPage(self.run, lambda path: self.open_paths([path]))
         self._pages.addWidget(self.start_page)
@@ -53,7 +54,6 @@ class Window(QMainWindow):
         self.statusBar().addPermanentWidget(self.activity)
         self.workers.failed.connect(lambda text: self.notice.tell(text, alert=True))
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.restyle)
-        self._set_icons()
         self.update_actions()
         self.resize(self.screen().availableSize().boundedTo(QSize(1500, 940)))
         if geometry := preferences().value("layout/window"):
@@ -78,15 +78,12 @@ class Window(QMainWindow):
                     made.setChecked(True)
         self.commands[f"viewing.theme:{preferences().value('theme', 'system')}"].setChecked(True)
 
-    def _set_icons(self) -> None:
+    def restyle(self) -> None:
+        apply_theme(self)
         self.setWindowIcon(icon("shapestudio"))
         for id, action in ACTIONS.items():
             if action.icon:
                 self.commands[id].setIcon(icon(action.icon))
-
-    def restyle(self) -> None:
-        apply_theme()
-        self._set_icons()
 
     @property
     def session(self) -> "Session":
@@ -104,7 +101,7 @@ class Window(QMainWindow):
         QTimer.singleShot(50, self, lambda: Task(self.workers, needs=()).start(lambda: None))
 
     def open_paths(self, paths: Sequence[Path], add: bool = False) -> None:
-        self.task("Opening", ()).start(
+        Task(self.workers, "Opening", ()).start(
             lambda: None, lambda _: self._call("opening.open_paths", paths, add)
         )
 
@@ -154,9 +151,8 @@ class Window(QMainWindow):
         if self.bench:
             for run in list(self.workers.runs):
                 run.task.cancel()
-            self.bench.session.close()
             self._pages.removeWidget(self.bench)
-            self.bench.deleteLater()
+            self.bench.discard()
         self.bench = None
         self.notice.hide()
         self.statusBar().clearMessage()
@@ -204,8 +200,8 @@ class Window(QMainWindow):
         self.notice.tell(text, True, {"Save As…": lambda: self.run("keeping.save_as")})
 
     def when_safe(self, leave: Callable[[], object]) -> None:
-        """Leave the study once every edit is on the disk, or is given up by the user."""
-        if self.bench and self.session.busy:
+        """Leave the study once every edit and export is on the disk, or is given up."""
+        if self.workers.unfinished:
             QTimer.singleShot(30, self, lambda: self.when_safe(leave))
             return
         if self.bench and self.session.store.unsaved:
@@ -221,7 +217,7 @@ class Window(QMainWindow):
         QTimer.singleShot(0, self, self.close)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.bench and (self.session.busy or self.session.store.unsaved):
+        if self.workers.unfinished or (self.bench and self.session.store.unsaved):
             event.ignore()
             self.when_safe(self._close_for_good)
             return

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from importlib import import_module
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -63,6 +63,14 @@ class Workbench(QWidget):
             self._loading.needs = ANALYSIS if name == "classify" else PLOTS
             self._loading.start(lambda: None, lambda _: self._build(name))
         self.switched.emit()
+
+    def discard(self) -> None:
+        """Close the study and free it. The views hold it in cycles that would long outlive them."""
+        self.session.close()
+        parts = (self, *self.findChildren(QObject))
+        states = [vars(part) for part in parts if type(part).__module__.startswith("shapestudio")]
+        self.destroyed.connect(lambda: QTimer.singleShot(0, lambda: [*map(dict.clear, states)]))
+        self.deleteLater()
 
     def _build(self, name: str) -> None:
         kind = getattr(import_module(f"shapestudio.gui.views.{name}"), name.title())

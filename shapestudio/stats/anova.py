@@ -90,7 +90,7 @@ def procrustes_anova(
     if strays := {*against, *against.values()} - {*names}:
         raise ShapeStudioError(f"{listed(sorted(strays))} is not a term of the formula.")
     errors = [names.index(against.get(name, "Residuals")) for name in model.names]
-    reduced = [(rest, np.vdot(rest, rest)) for rest in model.reduced(y)]
+    reduced = [(rest, float(np.vdot(rest, rest))) for rest in model.reduced(y)]
 
     def sums(orders: Array, data: Array, whole: float) -> Array:
         parts = model.explained(orders, data)

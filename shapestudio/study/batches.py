@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from threading import Event, Lock
 from time import monotonic
 from typing import Any, TypeVar
@@ -26,48 +26,60 @@ class Batch:
     largest: int = 16
 
     def run(
-        self, work: Callable[[Any, Sequence[T]], list[R]], shared: Any, items: Sequence[T]
+        self,
+        work: Callable[[Any, Sequence[T]], list[R]],
+        shared: Any,
+        items: Callable[[], Iterable[T]],
     ) -> Iterator[R]:
-        """Yield the results of ``work(shared, some_items)``, one for each item."""
-        size = self.largest if self.in_process else max(1, min(self.largest, len(items) // 16))
-        parts = (items[at : at + size] for at in range(0, len(items), size))
+        """Yield the results of ``work(shared, some_items)``, one for each item.
+
+        The items are gone through once to count them, and again as the work needs them.
+        """
+        total = sum(1 for _ in items())
+        size = self.largest if self.in_process else max(1, min(self.largest, total // 16))
+        tasks = _lots(items(), size)
         if self.scheduler:
-            done = _on_cluster(self.scheduler, work, shared, parts)
-        elif self.in_process or len(items) < 6:
-            done = (work(shared, part) for part in parts)
+            done = _on_cluster(self.scheduler, work, shared, tasks)
+        elif self.in_process or total < 6:
+            done = (work(shared, task) for task in tasks)
         else:
-            done = _on_cores(work, shared, parts)
-        return steps(chain.from_iterable(done), len(items))
+            done = _on_cores(work, shared, tasks)
+        return steps(chain.from_iterable(done), total)
+
+
+def _lots(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, size)), [])
 
 
 # All batches share one pool of processes, which serves one at a time.
 _cores = Lock()
 
 
-def _on_cores(work: Callable[..., Any], shared: Any, parts: Iterator[Any]) -> Iterator[Any]:
-    from joblib import Parallel, delayed
+def _on_cores(work: Callable[..., Any], shared: Any, tasks: Iterator[Any]) -> Iterator[Any]:
+    from joblib import Parallel, cpu_count, delayed
 
     while not _cores.acquire(timeout=0.1):
         checkpoint()
     stopped = Event()
     try:
-        jobs = (
-            delayed(work)(shared, part) for part in takewhile(lambda _: not stopped.is_set(), parts)
-        )
-        results = Parallel(n_jobs=-1, return_as="generator", batch_size=1)(jobs)
-        try:
+        # joblib does not wait for results to be used, so it gets only so many tasks at a time.
+        for lot in _lots(tasks, 64 * cpu_count()):
+            wanted = takewhile(lambda _: not stopped.is_set(), lot)
+            jobs = (delayed(work)(shared, task) for task in wanted)
+            results = Parallel(n_jobs=-1, return_as="generator", batch_size=1)(jobs)
             while (result := next(results, None)) is not None:
                 yield result
-        except GeneratorExit:
-            # Killing the workers can leave the pool broken, so they finish what they have.
-            stopped.set()
-            deque(results, maxlen=0)
+    except GeneratorExit:
+        # Killing the workers can leave the pool broken, so they finish what they have.
+        stopped.set()
+        deque(results, maxlen=0)
     finally:
         _cores.release()
 
 
 def _on_cluster(
-    address: str, work: Callable[..., Any], shared: Any, parts: Iterator[Any]
+    address: str, work: Callable[..., Any], shared: Any, tasks: Iterator[Any]
 ) -> Iterator[Any]:
     try:
         from distributed import Client
@@ -81,8 +93,8 @@ def _on_cluster(
         # As a task, unlike scattered data, the shared value is made again if its worker dies.
         common = client.submit(next, iter([shared]), pure=False)
         waiting: deque[Any] = deque()
-        for part in parts:
-            waiting.append(client.submit(_unpacked, work, common, _Opaque(part), pure=False))
+        for task in tasks:
+            waiting.append(client.submit(_unpacked, work, common, _Opaque(task), pure=False))
             if len(waiting) > 4 * max(2, sum(client.nthreads().values())):
                 yield waiting.popleft().result()
         while waiting:
@@ -96,8 +108,8 @@ class _Opaque:
         self.value = value
 
 
-def _unpacked(work: Callable[..., Any], shared: Any, part: _Opaque) -> Any:
-    return work(shared, part.value)
+def _unpacked(work: Callable[..., Any], shared: Any, task: _Opaque) -> Any:
+    return work(shared, task.value)
 
 
 def every(seconds: float, items: Iterable[T]) -> Iterator[list[T]]:

@@ -16,7 +16,7 @@ from shapestudio.stats.outliers import FAR, outliers
 from shapestudio.study.labels import is_measurement
 from shapestudio.study.morphospace import Morphospace, object_pairs
 from shapestudio.study.samples import TooFew, point_names, require, sample_of
-from shapestudio.study.tables import Table
+from shapestudio.study.tables import Table, number_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -282,8 +282,7 @@ def find_fourier(space: Morphospace, harmonics: int = 20) -> Finding:
         "ellipse."
     )
     header = ["Specimen", *(f"{letter}{n + 1}" for n in range(harmonics) for letter in "ABCD")]
-    values = (found.coefficients.reshape(len(sample.names), -1).round(12) + 0.0).tolist()
-    rows = [[name, *row] for name, row in zip(sample.names, values, strict=True)]
+    rows = number_rows([[name] for name in sample.names], found.coefficients.round(12) + 0.0)
     return Finding(
         sentence, [Table("Coefficients", header, rows, sample.ids.tolist())], (found, sample)
     )

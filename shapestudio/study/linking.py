@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path, PureWindowsPath
+from typing import TypeVar
 
 import numpy as np
+from natsort import natsorted, ns
 
 from shapestudio.errors import ShapeStudioError, counted, listed
 from shapestudio.progress import checkpoint, steps
@@ -14,20 +16,28 @@ from shapestudio.study.values import Specimen, Study
 from shapestudio.vision.photos import stamp_of
 from shapestudio.vision.stamps import SUFFIXES, Stamp
 
+Name = TypeVar("Name", str, Path)
 #: For some specimen ids, the photo that was found and what it is now.
 Found = Mapping[int, tuple[Path, Stamp | None]]
 
 
-def photos_under(folder: Path, depth: int = 30) -> Iterator[Path]:
-    """The photos in a folder and below it, but for hidden ones."""
-    for root, folders, files in os.walk(folder):
+def photos_by_folder(top: Path, depth: int = 30) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder from this one down that has photos, and their names. Hidden ones do not count."""
+    for root, folders, files in os.walk(top):
         checkpoint()
-        parent = Path(root)
-        deep = len(parent.parts) - len(folder.parts) >= depth
+        deep = len(Path(root).parts) - len(top.parts) >= depth
         folders[:] = [name for name in folders if not (deep or name.startswith((".", "__MACOSX")))]
-        for name in files:
-            if name[0] != "." and name[name.rfind(".") :].lower() in SUFFIXES:
-                yield parent / name
+        if names := [n for n in files if n[0] != "." and n[n.rfind(".") :].lower() in SUFFIXES]:
+            yield Path(root), names
+
+
+def photos_under(top: Path, depth: int = 30) -> Iterator[Path]:
+    return (folder / name for folder, names in photos_by_folder(top, depth) for name in names)
+
+
+def in_order(names: Iterable[Name]) -> list[Name]:
+    """As a person would sort them: leaf2 before leaf10, in any letter case."""
+    return natsorted(names, key=str, alg=ns.IGNORECASE)
 
 
 def _parts(path: Path) -> list[str]:

@@ -12,7 +12,7 @@ from shapestudio.shape.outlines import resample_outline, started_near
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.batches import Batch
 from shapestudio.study.edits import add_on_photo
-from shapestudio.study.values import Specimen, Study, Tracing
+from shapestudio.study.values import Parts, Specimen, Study, Tracing
 from shapestudio.vision.photos import read_photo, stamp_of
 from shapestudio.vision.recipes import Recipe
 
@@ -92,22 +92,23 @@ def _replaceable(specimen: Specimen) -> bool:
 
 
 def trace_all(
-    study: Study, again: bool = False, points: int | None = None, batch: Batch | None = None
+    parts: Parts, again: bool = False, points: int | None = None, batch: Batch | None = None
 ) -> Iterator[Outcome]:
     """Trace the photos that have no outline; with ``again``, also those traced automatically."""
-    wanted = [
-        s
-        for s in study.specimens
-        if s.photo and not s.excluded and (s.outline is None or (again and _replaceable(s)))
-    ]
-    return (batch or Batch()).run(_trace_some, (study.settings.recipe, points), wanted)
+
+    def wanted() -> Iterator[Specimen]:
+        for s in (specimen for part in parts for specimen in part.specimens):
+            if s.photo and not s.excluded and (s.outline is None or (again and _replaceable(s))):
+                yield s
+
+    return (batch or Batch()).run(_trace_some, (next(iter(parts)).settings.recipe, points), wanted)
 
 
-def take_outlines(study: Study, traced: Iterable[Specimen]) -> Study:
+def take_outlines(study: Study, done: Iterable[Specimen]) -> Study:
     """Store traced outlines, except where a person has made one in the meantime."""
     return study.updated(
         now.but(outline=new.outline, tracing=new.tracing, stamp=new.stamp)
-        for new in traced
+        for new in done
         for now in study.each([new.id])
         if _replaceable(now) and now.photo == new.photo
     )
@@ -115,7 +116,7 @@ def take_outlines(study: Study, traced: Iterable[Specimen]) -> Study:
 
 def trace_study(study: Study) -> Study:
     """The study with an outline on every photo that has none. Its notes name the bad photos."""
-    outcomes = list(trace_all(study))
+    outcomes = list(trace_all([study]))
     traced = take_outlines(study, (specimen for specimen, problem in outcomes if not problem))
     return traced.but(notes=tuple(problem for _, problem in outcomes if problem))
 
@@ -129,10 +130,7 @@ def split_scan(
     def position(specimen: Specimen) -> Array:
         if specimen.tracing and specimen.tracing.recipe.target:
             return np.array([specimen.tracing.recipe.target])
-        points = (
-            specimen.landmarks[specimen.placed] if specimen.outline is None else specimen.outline
-        )
-        return points.mean(axis=0, keepdims=True)
+        return specimen.figure.mean(axis=0, keepdims=True)
 
     here = [s for s in study.specimens if s.photo == study.by_id(id).photo]
     taken = [position(s) for s in here if s.outline is not None or s.placed.any()]

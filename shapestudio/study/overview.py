@@ -7,7 +7,7 @@ from shapestudio.errors import counted, listed
 from shapestudio.study.values import Study
 
 
-def state_of(study: Study) -> dict[str, list[str]]:
+def _states(study: Study) -> dict[str, list[str]]:
     """The specimens' names by the state of their landmarks."""
     k = len(study.scheme.landmarks)
     states: dict[str, list[str]] = {"complete": [], "incomplete": [], "overlong": [], "blank": []}
@@ -18,8 +18,8 @@ def state_of(study: Study) -> dict[str, list[str]]:
     return states
 
 
-def facts(study: Study) -> dict[str, Any]:
-    specimens, states = study.specimens, state_of(study)
+def facts(study: Study, states: dict[str, list[str]] | None = None) -> dict[str, Any]:
+    specimens, states = study.specimens, states or _states(study)
     return {
         "specimens": len(specimens),
         "landmarks": len(study.scheme.landmarks),
@@ -42,7 +42,7 @@ def facts(study: Study) -> dict[str, Any]:
 
 def describe(study: Study) -> list[str]:
     """A few sentences: what is there, and what is incomplete."""
-    known, states = facts(study), state_of(study)
+    known = facts(study, states := _states(study))
     n, k = known["specimens"], known["landmarks"] * (study.settings.use != "outlines")
     parts = [
         f"{known['complete']:,} with all {k} landmarks" if k else "",

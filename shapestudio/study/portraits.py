@@ -1,23 +1,30 @@
 """Specimens' photos, bent to other shapes."""
 
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError
 from shapestudio.progress import steps
+from shapestudio.shape.boxes import Box
 from shapestudio.shape.outlines import match_starts
 from shapestudio.shape.preshapes import Array, spread_out, to_complex, to_points
 from shapestudio.study.morphospace import Morphospace
 from shapestudio.study.outlining import photo_of
 from shapestudio.vision.photos import photo_size, read_reduced
-from shapestudio.vision.warping import Box, warped_photo
+from shapestudio.vision.stamps import Stamp
+from shapestudio.vision.warping import warped_photo
 
 #: A mean photo is made from at most this many specimens.
 MOST_PHOTOS = 40
 
 
 @lru_cache(2)
+def _reduced(path: Path, stamp: Stamp | None, longest: int) -> Array:
+    return read_reduced(path, longest)
+
+
 def _on_photo(space: Morphospace, row: int) -> tuple[Array, Array]:
     """A reduced photo, and the points on it that correspond to those of the aligned shapes."""
     specimen, z = space.sample.specimens[row], to_complex(space.sample.shapes[row])
@@ -28,8 +35,10 @@ def _on_photo(space: Morphospace, row: int) -> tuple[Array, Array]:
         )
     points = to_points(z) * [-1 if specimen.mirrored else 1, 1]
     size = photo_size(photo_of(specimen))
-    photo = read_reduced(
-        photo_of(specimen), int(max(size) * min(1, 400 / np.ptp(points, axis=0).max()))
+    photo = _reduced(
+        photo_of(specimen),
+        specimen.stamp,
+        int(max(size) * min(1, 400 / np.ptp(points, axis=0).max())),
     )
     return photo, (points + 0.5) * (photo.shape[1] / size[0]) - 0.5
 

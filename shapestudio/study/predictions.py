@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from shapestudio.study.samples import listed_outline, outline_of, points_of
 from shapestudio.study.schemes import adopt_scheme
 from shapestudio.study.suggestions import NOT_FOUND, accepted, with_suggestions
 from shapestudio.study.tables import Table
-from shapestudio.study.values import Specimen, Study
+from shapestudio.study.values import Parts, Specimen, Study
 
 UNLIKE = "unlike every class"
 
@@ -139,9 +140,22 @@ def predict_with_neighbours(
 
 def predict_study(model: Model, study: Study, batch: Batch | None = None) -> Iterator[Prediction]:
     """A prediction for every specimen, in order. A bad one gets a note and stops nothing."""
-    specimens = in_model_order(model, study).specimens
+    return predict_parts(model, [study], batch)
+
+
+def predict_parts(
+    model: Model, parts: Parts, batch: Batch | None = None, skipped: int = 0
+) -> Iterator[Prediction]:
+    """`predict_study` for a study in parts, but for some specimens at its start."""
+
+    def specimens() -> Iterator[Specimen]:
+        ordered = (s for part in parts for s in in_model_order(model, part).specimens)
+        return islice(ordered, skipped, None)
+
     outlines = model.use == "outlines"
-    reads = any(s.photo and (s.outline is None if outlines else not s.annotated) for s in specimens)
+    reads = any(
+        s.photo and (s.outline is None if outlines else not s.annotated) for s in specimens()
+    )
     if not (reads and (outlines or model.suggester)):
         batch = Batch(in_process=True, largest=512)
     # Workers read the photos. The classifier, which can be large, stays here.

@@ -188,9 +188,7 @@ def outline_of(specimen: Specimen, count: int, start_landmark: int | None = None
     known = _resampled.setdefault(specimen, {})
     if (count, start_landmark) not in known:
         checkpoint()
-        outline = (
-            specimen.landmarks[specimen.placed] if specimen.outline is None else specimen.outline
-        )
+        outline = specimen.figure
         if start_landmark is not None and specimen.placed[start_landmark]:
             outline = started_near(outline, specimen.landmarks[start_landmark])
         flip = [-1 if specimen.mirrored else 1, 1]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapestudio.progress import checkpoint
+from shapestudio.shape.boxes import Box
 from shapestudio.shape.eigenshapes import eigenshapes, settled_signs
 from shapestudio.shape.outlines import resample_closed
 from shapestudio.shape.preshapes import (
@@ -29,7 +30,7 @@ class DecisionMap:
     places: Array
     predicted: Array
     #: Left, bottom, right, top, and the probabilities ``(rows, columns, classes)`` between them.
-    box: tuple[float, float, float, float]
+    box: Box
     probabilities: Array
     #: The share of specimens whose region of the map is that of their real prediction.
     agreement: float

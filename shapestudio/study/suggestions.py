@@ -1,6 +1,6 @@
 """Proposing landmarks on a study's photos, and accepting them."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from shapestudio.study.edits import change, with_curve, with_points
 from shapestudio.study.linking import neighbours_on_photo
 from shapestudio.study.outlining import Outcome, photo_of, stamped
 from shapestudio.study.samples import point_names, points_of
-from shapestudio.study.values import NO_POINTS, Scheme, Specimen, Study, Suggested
+from shapestudio.study.values import NO_POINTS, Parts, Scheme, Specimen, Study, Suggested
 from shapestudio.vision.photos import read_photo
 
 if TYPE_CHECKING:
@@ -53,6 +53,15 @@ def teachers(study: Study) -> list[Specimen]:
                 (others if "a" in s.marks else by_hand).append(s)
     others.sort(key=lambda specimen: -specimen.marks.count("p"))
     return (by_hand + others)[:MOST_EXAMPLES]
+
+
+def with_only_teachers(parts: Parts) -> Study:
+    """A study that is in parts, cut down to the specimens that it learns from."""
+    kept = Study()
+    for part in parts:
+        both = part.but(specimens=(*kept.specimens, *part.specimens))
+        kept = part.but(specimens=tuple(teachers(both)))
+    return kept
 
 
 def _key(specimen: Specimen, points: Array) -> int:
@@ -117,8 +126,11 @@ def with_suggestion(specimen: Specimen, found: "Suggestion", scheme: Scheme) -> 
 
 def taken_on_photo(study: Study, specimen: Specimen) -> list[Array]:
     """The centres of the other specimens that are digitized on the same photo."""
-    others = neighbours_on_photo(study, specimen)
-    return [np.nanmean(s.landmarks, axis=0) for s in others if s.placed.sum() >= 3]
+    return _centres(neighbours_on_photo(study, specimen))
+
+
+def _centres(specimens: Iterable[Specimen]) -> list[Array]:
+    return [np.nanmean(s.landmarks, axis=0) for s in specimens if s.placed.sum() >= 3]
 
 
 def with_suggestions(
@@ -149,24 +161,32 @@ def open_to_suggestion(specimen: Specimen, scheme: Scheme) -> bool:
 
 
 def suggest_all(
-    study: Study,
+    parts: Parts,
     suggester: "LandmarkSuggester | None",
     again: bool = False,
     batch: Batch | None = None,
 ) -> Iterator[Outcome]:
-    """Suggest on unfinished specimens that have no suggestions; with ``again``, on all of them."""
-    if suggester is None or len(point_names(study.scheme)) < 3:
+    """Suggest on unfinished specimens that have no suggestions; with ``again``, on all of them.
+
+    The specimens of one photo must be in one part.
+    """
+    scheme = next(iter(parts)).scheme
+    if suggester is None or len(point_names(scheme)) < 3:
         raise ShapeStudioError(
             "Suggestions are learned from finished specimens. Digitize one first, with at least 3 "
             "landmarks, on a photo that can be read."
         )
-    shared = Counter(specimen.photo for specimen in study.specimens)
-    wanted = [
-        (s, taken_on_photo(study, s) if shared[s.photo] > 1 else [])
-        for s in study.specimens
-        if open_to_suggestion(s, study.scheme) and (again or s.suggested is None)
-    ]
-    return (batch or Batch()).run(_suggest_some, (suggester, study.scheme), wanted)
+
+    def wanted() -> Iterator[tuple[Specimen, list[Array]]]:
+        for part in parts:
+            on_photo = defaultdict(list)
+            for s in (s for s in part.specimens if s.repeat_of is None):
+                on_photo[s.photo].append(s)
+            for s in part.specimens:
+                if open_to_suggestion(s, scheme) and (again or s.suggested is None):
+                    yield s, _centres(other for other in on_photo[s.photo] if other is not s)
+
+    return (batch or Batch()).run(_suggest_some, (suggester, scheme), wanted)
 
 
 def take_suggestions(study: Study, done: Iterable[Specimen]) -> Study:
@@ -206,7 +226,10 @@ def acceptable(study: Study, least: float = NOT_FOUND) -> list[int]:
     return [s.id for s in study.specimens if s.suggested and s.suggested.overall >= least]
 
 
+def review_order(specimen: Specimen) -> float:
+    """Sorts specimens that have suggestions in rising confidence, after the others."""
+    return specimen.suggested.overall if specimen.suggested else -1
+
+
 def by_confidence(study: Study) -> Study:
-    """The study with its specimens that have suggestions in rising confidence, after the others."""
-    order = sorted(study.specimens, key=lambda s: s.suggested.overall if s.suggested else -1)
-    return study.but(specimens=tuple(order))
+    return study.but(specimens=tuple(sorted(study.specimens, key=review_order)))

@@ -1,6 +1,6 @@
 """Results as rows and columns, for the window, the report and spreadsheets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,29 @@ class Table:
     ids: Sequence[int] = ()
 
 
+class MadeRows(Sequence[Any]):
+    """Rows that are made only when they are asked for, so that a large table costs nothing."""
+
+    def __init__(self, count: int, make: Callable[[int], Sequence[Any]]) -> None:
+        self._numbers, self._make = range(count), make
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, at: Any) -> Any:
+        picked = self._numbers[at]
+        return [*map(self._make, picked)] if isinstance(picked, range) else self._make(picked)
+
+
+def number_rows(heads: Sequence[Sequence[Any]], values: Sequence[Array] | Array) -> MadeRows:
+    """Each row's first cells, and then its numbers."""
+    return MadeRows(len(heads), lambda row: [*heads[row], *values[row].ravel().tolist()])
+
+
+def points_table(title: str, header: Sequence[str], names: Sequence[str], values: Array) -> Table:
+    return Table(title, header, number_rows([[name] for name in names], values))
+
+
 def shown(cell: object) -> str:
     """A cell as a person reads it: numbers to four figures."""
     if isinstance(cell, float):
@@ -35,17 +58,15 @@ def coordinate_names(count: int) -> list[str]:
 
 def _with_labels(space: "Morphospace", title: str, header: Sequence[str], values: Array) -> Table:
     columns = space.study.columns
-    rows = [
-        [specimen.name, *(specimen.labels.get(column, "") for column in columns), *numbers]
-        for specimen, numbers in zip(space.sample.specimens, values.tolist(), strict=True)
-    ]
+    heads = [[s.name, *(s.labels.get(c, "") for c in columns)] for s in space.sample.specimens]
+    rows = number_rows(heads, values)
     return Table(title, ["specimen", *columns, *header], rows, space.sample.ids.tolist())
 
 
 def aligned_table(space: "Morphospace") -> Table:
     shapes = space.alignment.shapes
     header = coordinate_names(shapes.shape[1])
-    table = _with_labels(space, "Aligned coordinates", header, shapes.reshape(len(shapes), -1))
+    table = _with_labels(space, "Aligned coordinates", header, shapes)
     return Table(table.title, ["specimen (y down)", *table.header[1:]], table.rows, table.ids)
 
 

@@ -148,6 +148,17 @@ class Specimen:
         return np.isfinite(self.landmarks[:, 0])
 
     @property
+    def figure(self) -> Array:
+        """The points that show its shape: the outline, or else the landmarks that are placed."""
+        return self.landmarks[self.placed] if self.outline is None else self.outline
+
+    @property
+    def all_points(self) -> Array:
+        """Those of its landmarks, curves and outline together."""
+        outline = NO_POINTS if self.outline is None else self.outline
+        return np.vstack([self.landmarks[self.placed], *self.curves, outline])
+
+    @property
     def letters(self) -> str:
         """`marks`, spelled out for every landmark."""
         return self.marks or "".join("p" if there else "-" for there in self.placed.tolist())
@@ -257,3 +268,7 @@ class Study:
             f"The columns are {listed(self.columns, 20)}." if self.columns else "There are none."
         )
         raise ShapeStudioError(f"There is no label column “{name}”. {there}")
+
+
+#: A study as one or more smaller ones with its scheme and settings. It can be gone through again.
+Parts = Iterable[Study]

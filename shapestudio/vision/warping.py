@@ -4,19 +4,9 @@ import numpy as np
 from PIL import Image
 from scipy.ndimage import map_coordinates
 
+from shapestudio.shape.boxes import Box
 from shapestudio.shape.preshapes import Array
 from shapestudio.shape.splines import warp
-
-#: Left, top, right, bottom.
-Box = tuple[float, float, float, float]
-
-
-def box_around(points: Array, margin: float = 0.15) -> Box:
-    """The bounds of some points, widened by a share of their longer side."""
-    flat = points.reshape(-1, 2)
-    low, high = np.nanmin(flat, axis=0), np.nanmax(flat, axis=0)
-    pad = margin * ((high - low).max() or 1)
-    return low[0] - pad, low[1] - pad, high[0] + pad, high[1] + pad
 
 
 def warped_photo(photo: Array, points: Array, shape: Array, box: Box, side: int = 320) -> Array:

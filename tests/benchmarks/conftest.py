@@ -8,7 +8,7 @@ def record(request):
     """Adds a line to the table that is printed at the end."""
 
     def add(what, value):
-        request.node.user_properties.append((what, value))
+        request.node.user_properties.append((what, str(value)))
 
     return add
 

@@ -114,6 +114,11 @@ def test_a_model_from_a_tps_file_is_right_on_clicked_points_and_refuses_the_othe
     out.write_text(whole[: len(whole) // 2])
     assert "there already" in run("predict", model, example, "-o", out).stderr
     assert out.read_text() == whole
+    run("predict", model, tps, "--y-axis", "down", "-o", out, code=2)
+    assert out.read_text() == whole
+    out.write_text("one line of notes")
+    assert "something else" in run("predict", model, example, "-o", out, code=2).stderr
+    assert out.read_text() == "one line of notes"
 
 
 def test_suggestions_wait_to_be_accepted_and_travel_with_a_model(example, tmp_path):
@@ -231,10 +236,10 @@ def test_every_public_name_loads_without_qt_and_help_without_numpy():
 
 def test_a_batch_that_is_given_up_leaves_the_workers_ready(folder):
     study = ss.read(folder)
-    abandoned = trace_all(study)
+    abandoned = trace_all([study])
     next(abandoned)
     del abandoned
-    assert sum(specimen.outline is not None for specimen, _ in trace_all(study)) == 18
+    assert sum(specimen.outline is not None for specimen, _ in trace_all([study])) == 18
 
 
 def test_a_cluster_gives_the_same_outlines_though_a_worker_is_killed(folder):
@@ -244,11 +249,11 @@ def test_a_cluster_gives_the_same_outlines_though_a_worker_is_killed(folder):
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:
-        found = trace_all(study, batch=Batch(cluster.scheduler_address))
+        found = trace_all([study], batch=Batch(cluster.scheduler_address))
         first = next(found)
         os.kill(cluster.workers[0].pid, 9)
         remote = [first, *found]
-    for (there, problem), (here, same) in zip(remote, trace_all(study), strict=True):
+    for (there, problem), (here, same) in zip(remote, trace_all([study]), strict=True):
         assert problem == same
         assert problem or np.allclose(there.outline, here.outline, atol=1e-3)
 

@@ -19,7 +19,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 import shapestudio as ss
-from shapestudio.files import archives, backups, store
+from shapestudio.files import archives, backups, database, store
 from shapestudio.study import edits, labels, linking
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -37,7 +37,7 @@ with Store(pathlib.Path(sys.argv[1])) as store:
 
 @pytest.fixture
 def path(tmp_path):
-    store.create(made.study_of(made.landmarks(300)[0], [0] * 300), tmp_path / "a.shapes")
+    database.create(made.study_of(made.landmarks(300)[0], [0] * 300), tmp_path / "a.shapes")
     return tmp_path / "a.shapes"
 
 

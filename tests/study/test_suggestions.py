@@ -20,7 +20,7 @@ def test_curves_are_suggested_too_and_estimates_teach_nothing(drawn_example):
     suggester = suggestions.learn(study)
     assert np.isnan(suggester.examples_[0].points[2])
     assert suggestions.learn(study, suggester) is suggester
-    done = [specimen for specimen, _ in suggestions.suggest_all(study, suggester)]
+    done = [specimen for specimen, _ in suggestions.suggest_all([study], suggester)]
     study = suggestions.take_suggestions(study, done)
     assert 5 not in ss.sample_of(study).ids
     (curve,) = suggestions.accept(study, [5]).by_id(5).curves

@@ -3,17 +3,23 @@
 import re
 import shutil
 import sys
+import weakref
 from pathlib import Path
+from threading import Event
+from zipfile import is_zipfile
 
+import made
 import numpy as np
+import pytest
 from PIL import Image
 from PySide6.QtWidgets import QLabel, QTextBrowser
 
 import shapestudio as ss
+from shapestudio.files import archives
 from shapestudio.files.store import Store
 from shapestudio.gui.actions import ACTIONS
 from shapestudio.gui.faults import report_faults
-from shapestudio.study import labels
+from shapestudio.study import edits, labels
 
 
 def test_a_tps_file_with_wrong_paths_is_previewed_linked_and_handed_back(driver, example, tmp_path):
@@ -123,3 +129,59 @@ def test_the_shortcut_sheet_lists_every_key_once(driver):
     driver.key("F1")
     sheet = driver.form.findChild(QTextBrowser).toPlainText()
     assert all(action.keys in sheet for action in ACTIONS.values())
+
+
+@pytest.mark.parametrize("leave", ["Ctrl+W", "Ctrl+Q"])
+def test_leaving_waits_for_every_export(driver, example, tmp_path, monkeypatch, leave):
+    driver.drop(example)
+    go, pack = Event(), archives.pack
+    monkeypatch.setattr(archives, "pack", lambda *given: go.wait(60) and pack(*given))
+    for name in ("first.zip", "second.zip"):
+        driver.answers.append(tmp_path / name)
+        driver.window.commands["keeping.pack"].trigger()
+    driver.key(leave, settle=False)
+    driver.until(driver.window.activity.isVisible)
+    assert driver.window.bench
+    go.set()
+    driver.until(lambda: driver.window.bench is None)
+    assert is_zipfile(tmp_path / "first.zip") and is_zipfile(tmp_path / "second.zip")
+
+
+def test_two_drops_in_a_row_both_arrive(driver, example, tmp_path):
+    driver.drop(example)
+    for name in ("a.jpg", "b.jpg"):
+        driver.window.open_paths([shutil.copy(driver.current.photo, tmp_path / name)], add=True)
+    driver.settle()
+    assert {specimen.name for specimen in driver.study.specimens[60:]} == {"a.jpg", "b.jpg"}
+
+
+def test_a_long_edit_can_be_cancelled_and_the_next_one_goes_ahead(driver, example):
+    driver.drop(example)
+    go = Event()
+    driver.session.apply("Slow", lambda s: go.wait(60) and edits.mirror(s, s.rows), 10_000)
+    driver.until(driver.window.activity.isVisible)
+    driver.key("X", "Esc", settle=False)
+    driver.until(lambda: any(run.cancelled for run in driver.window.workers.runs))
+    go.set()
+    driver.settle()
+    for study in (driver.study, ss.read(example)):
+        assert study.by_id(1).excluded and not any(s.mirrored for s in study.specimens)
+    assert driver.session.history.count() == 1
+
+
+def test_a_closed_study_is_freed_at_once(driver, example):
+    driver.drop(example)
+    driver.workspace("statistics")
+    specimen = weakref.ref(driver.study.specimens[-1])
+    driver.key("Ctrl+W")
+    driver.until(lambda: specimen() is None, 2)
+    assert specimen() is None
+
+
+def test_a_large_file_is_read_apart_from_the_window(driver, tmp_path):
+    shapes = made.landmarks(1200, 50)[0]
+    ss.write(made.study_of(shapes), tmp_path / "large.csv")
+    assert (tmp_path / "large.csv").stat().st_size > 2_000_000
+    driver.drop(tmp_path / "large.csv")
+    driver.confirm()
+    np.testing.assert_array_equal(ss.sample_of(driver.study).shapes, shapes)

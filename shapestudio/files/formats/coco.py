@@ -1,14 +1,17 @@
 """COCO keypoints. A specimen is an annotation, and y points down."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.disk import located, relative, write_text
+from shapestudio.files.disk import located, relative, write_lines
+from shapestudio.files.encoding import MALFORMED
 from shapestudio.files.formats.records import assemble, no_landmarks, whole_points, with_links
+from shapestudio.progress import steps
 from shapestudio.study.values import Specimen, Study
 
 
@@ -23,7 +26,7 @@ def read(path: Path, text: str, up: bool | None) -> Study:
         raise
     except json.JSONDecodeError as error:
         raise ShapeStudioError(f"{path.name}, line {error.lineno}: {error.msg}.") from None
-    except (KeyError, TypeError, ValueError, AttributeError, RecursionError, OverflowError):
+    except (*MALFORMED, OverflowError):
         raise ShapeStudioError(f"{path.name} is not laid out as COCO keypoints are.") from None
 
 
@@ -56,33 +59,37 @@ def _study(data: Any, path: Path, up: bool) -> Study:
     return with_links(study, used[0].get("skeleton", []))
 
 
-def write(study: Study, path: Path) -> None:
+def _annotation(specimen: Specimen) -> dict[str, Any]:
+    there = specimen.placed
+    points = specimen.landmarks[there] if there.any() else np.zeros((1, 2))
+    size, rows = np.ptp(points, axis=0).tolist(), specimen.landmarks.tolist()
+    return {
+        "category_id": 1,
+        "keypoints": [v for x, y in rows for v in ((x, y, 2) if x == x else (0, 0, 0))],
+        "num_keypoints": int(there.sum()),
+        "bbox": [*points.min(axis=0).tolist(), *size],
+        "area": size[0] * size[1],
+        "iscrowd": 0,
+        "name": specimen.name,
+        "labels": dict(specimen.labels),
+    }
+
+
+def _lines(study: Study, folder: Path) -> Iterator[str]:
     images: dict[object, dict[str, Any]] = {}
-    annotations = []
-    for id, specimen in enumerate(study.specimens, 1):
-        file = relative(specimen.photo, path.parent) if specimen.photo else ""
+    yield '{"annotations": ['
+    for id, specimen in enumerate(steps(study.specimens, len(study.specimens)), 1):
+        file = relative(specimen.photo, folder) if specimen.photo else ""
         image = images.setdefault(file or id, {"id": len(images) + 1, "file_name": file})
         if specimen.stamp:
             image.update(width=specimen.stamp.width, height=specimen.stamp.height)
-        there = specimen.placed
-        points = specimen.landmarks[there] if there.any() else np.zeros((1, 2))
-        size = np.ptp(points, axis=0).tolist()
-        rows = specimen.landmarks.tolist()
-        annotations.append(
-            {
-                "id": id,
-                "image_id": image["id"],
-                "category_id": 1,
-                "keypoints": [v for x, y in rows for v in ((x, y, 2) if x == x else (0, 0, 0))],
-                "num_keypoints": int(there.sum()),
-                "bbox": [*points.min(axis=0).tolist(), *size],
-                "area": size[0] * size[1],
-                "iscrowd": 0,
-                "name": specimen.name,
-                "labels": dict(specimen.labels),
-            }
-        )
+        entry = {"id": id, "image_id": image["id"], **_annotation(specimen)}
+        yield json.dumps(entry) + "," * (id < len(study.specimens))
     skeleton = [[a + 1, b + 1] for a, b in study.scheme.links]
     category = {"id": 1, "name": "specimen", "keypoints": study.scheme.names, "skeleton": skeleton}
-    data = {"images": [*images.values()], "annotations": annotations, "categories": [category]}
-    write_text(path, json.dumps(data))
+    yield f'], "images": {json.dumps([*images.values()])},'
+    yield f'"categories": {json.dumps([category])}}}'
+
+
+def write(study: Study, path: Path) -> None:
+    write_lines(path, _lines(study, path.parent))

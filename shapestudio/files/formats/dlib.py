@@ -1,8 +1,11 @@
 """dlib's XML, as ml-morph uses it. A specimen is a box, and y points down."""
 
 import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
+from xml.etree.ElementTree import ParseError
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 from defusedxml import DefusedXmlException
@@ -10,9 +13,10 @@ from defusedxml.ElementTree import fromstring
 from natsort import natsorted
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.disk import located, relative, write_text
+from shapestudio.files.disk import located, relative, write_lines
 from shapestudio.files.formats.records import assemble, check_size, no_landmarks, whole_points
 from shapestudio.files.sheets import numbers
+from shapestudio.progress import steps
 from shapestudio.study.values import Specimen, Study
 
 
@@ -45,24 +49,37 @@ def read(path: Path, text: str, up: bool | None) -> Study:
     return assemble(specimens, bool(up), [re.sub(r"^\d+ (?=.)", "", name) for name in names])
 
 
-def write(study: Study, path: Path) -> None:
-    scheme, root = study.scheme, Element("dataset")
+def _box(specimen: Specimen, names: Sequence[str]) -> str:
+    points = np.round(specimen.landmarks[specimen.placed]).astype(int)
+    (left, top), (wide, high) = points.min(axis=0), np.ptp(points, axis=0) + 1
+    lines = [f'<box top="{top}" left="{left}" width="{wide}" height="{high}">']
+    if not specimen.photo or specimen.name != specimen.photo.name:
+        lines.append(f"  <label>{escape(_printable(specimen.name))}</label>")
+    for index, (x, y) in zip(
+        np.flatnonzero(specimen.placed).tolist(), points.tolist(), strict=True
+    ):
+        lines.append(f'  <part name={names[index]} x="{x}" y="{y}" />')
+    return "\n".join([*lines, "</box>"])
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f]", "", text)
+
+
+def _lines(study: Study, folder: Path) -> Iterator[str]:
+    scheme, placed = study.scheme, [s for s in study.specimens if s.placed.any()]
     # dlib orders parts by their names as text, so each name starts with a padded number.
     width = len(str(len(scheme.names) - 1))
     names = [f"{n:0{width}}" + f" {name}" * scheme.named for n, name in enumerate(scheme.names)]
-    images, image = SubElement(root, "images"), None
-    for specimen in (s for s in study.specimens if s.placed.any()):
-        file = relative(specimen.photo, path.parent) if specimen.photo else ""
-        if image is None or not file or image.get("file") != file:
-            image = SubElement(images, "image", file=file)
-        points = np.round(specimen.landmarks[specimen.placed]).astype(int)
-        (left, top), (wide, high) = points.min(axis=0), np.ptp(points, axis=0) + 1
-        frame = {"top": top, "left": left, "width": wide, "height": high}
-        box = SubElement(image, "box", {key: str(value) for key, value in frame.items()})
-        if not specimen.photo or specimen.name != specimen.photo.name:
-            SubElement(box, "label").text = specimen.name
-        for index, (x, y) in zip(np.flatnonzero(specimen.placed), points, strict=True):
-            SubElement(box, "part", name=names[index], x=str(x), y=str(y))
-    indent(root)
-    text = re.sub(r"[\x00-\x08\x0b-\x1f]", "", tostring(root, "unicode"))
-    write_text(path, f"<?xml version='1.0' encoding='UTF-8'?>\n{text}\n")
+    names = [quoteattr(_printable(name)) for name in names]
+    yield "<?xml version='1.0' encoding='UTF-8'?>\n<dataset>\n<images>"
+    for photo, specimens in groupby(steps(placed, len(placed)), lambda s: s.photo or s.id):
+        file = relative(photo, folder) if isinstance(photo, Path) else ""
+        yield f"<image file={quoteattr(_printable(file))}>"
+        yield from (_box(specimen, names) for specimen in specimens)
+        yield "</image>"
+    yield "</images>\n</dataset>"
+
+
+def write(study: Study, path: Path) -> None:
+    write_lines(path, _lines(study, path.parent))

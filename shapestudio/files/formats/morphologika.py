@@ -2,22 +2,23 @@
 
 import re
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.disk import write_text
+from shapestudio.files.disk import write_lines
 from shapestudio.files.formats.records import (
     MOST_IN_ALL,
     assemble,
     count_of,
+    each_upward,
     no_landmarks,
     one_line,
     one_word,
     point_lines,
     three_d,
-    upward,
     whole_points,
     with_links,
 )
@@ -80,7 +81,7 @@ def read(path: Path, text: str, up: bool | None) -> Study:
 
 
 def write(study: Study, path: Path) -> None:
-    specimens = [upward(specimen) for specimen in study.specimens]
+    specimens = study.specimens
     names = [one_line(specimen.name).lstrip("'[ ") or "_" for specimen in specimens]
     counts = {
         "individuals": len(specimens),
@@ -94,9 +95,9 @@ def write(study: Study, path: Path) -> None:
             " ".join(one_word(c).lstrip("'[") or "NA" for c in r) for r in (study.columns, *rows)
         ]
         lines += ["[labels]", words[0], "[labelvalues]", *words[1:]]
-    lines.append("[rawpoints]")
-    for name, specimen in zip(names, specimens, strict=True):
-        lines += [f"'{name}", *point_lines(specimen.landmarks, "NA NA")]
-    if links := study.scheme.links:
-        lines += ["[wireframe]", *(f"{n} {a + 1} {b + 1}" for n, (a, b) in enumerate(links, 1))]
-    write_text(path, "\n".join(lines) + "\n")
+    points = (
+        "\n".join([f"'{name}", *point_lines(specimen.landmarks, "NA NA")])
+        for name, specimen in zip(names, each_upward(study), strict=True)
+    )
+    links = [f"{n} {a + 1} {b + 1}" for n, (a, b) in enumerate(study.scheme.links, 1)]
+    write_lines(path, chain(lines, ["[rawpoints]"], points, ["[wireframe]"] * bool(links), links))

@@ -1,12 +1,13 @@
 """NTS, the matrix format of NTSYSpc. A row is a specimen, and y points up."""
 
 import re
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.disk import write_text
+from shapestudio.files.disk import write_lines
 from shapestudio.files.formats.records import (
     MOST_IN_ALL,
     MOST_POINTS,
@@ -20,6 +21,7 @@ from shapestudio.files.formats.records import (
     whole_points,
 )
 from shapestudio.files.sheets import numbers
+from shapestudio.progress import steps
 from shapestudio.study.values import Specimen, Study
 
 _HEADER = re.compile(r"(?i)\s*1[ \t]+(\d+)([LBE]?)[ \t]+(\d+)([LBE]?)[ \t]+([01])\b(.*)")
@@ -74,7 +76,7 @@ def write(study: Study, path: Path) -> None:
     while (abs(shapes - code) < 1e-6).any():
         code = 10 * code - 9
     flag = f"1 {code}" if np.isnan(shapes).any() else "0"
-    lines = [f"1 {len(shapes)}L {2 * shapes.shape[1]} {flag} DIM=2"]
-    lines += [one_word(specimen.name).lstrip('"') or "_" for specimen in study.specimens]
-    lines += [" ".join(point_lines(shape, f"{code} {code}")) for shape in shapes]
-    write_text(path, "\n".join(lines) + "\n")
+    header = f"1 {len(shapes)}L {2 * shapes.shape[1]} {flag} DIM=2"
+    names = (one_word(specimen.name).lstrip('"') or "_" for specimen in study.specimens)
+    rows = (" ".join(point_lines(shape, f"{code} {code}")) for shape in steps(shapes, len(shapes)))
+    write_lines(path, chain([header], names, rows))

@@ -1,7 +1,8 @@
 """What all readers and writers share: limits, the direction of y, and making a study of records."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from shapestudio.errors import ShapeStudioError, counted, listed
 from shapestudio.files.sheets import MISSING, numbers
+from shapestudio.progress import steps
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.edits import padded
 from shapestudio.study.values import Curve, Landmark, Scheme, Specimen, Study
@@ -23,8 +25,12 @@ def three_d(path: Path) -> ShapeStudioError:
     return ShapeStudioError(f"{path.name} holds 3D landmarks. ShapeStudio works on 2D shapes only.")
 
 
+class NoLandmarks(ShapeStudioError):
+    """A file can be read, but holds something else."""
+
+
 def no_landmarks(path: Path, why: str = "") -> ShapeStudioError:
-    return ShapeStudioError(f"{path.name} holds no landmarks{why}.")
+    return NoLandmarks(f"{path.name} holds no landmarks{why}.")
 
 
 def count_of(text: str, where: str, most: int = MOST_POINTS) -> int:
@@ -144,17 +150,24 @@ def with_links(study: Study, pairs: Sequence[Sequence[float]]) -> Study:
     return study.but(scheme=replace(study.scheme, links=links))
 
 
-def number_text(value: float) -> str:
-    """A coordinate without the last digits, which only hold the rounding of a flip.
-
-    It has no exponent, which some readers of these formats refuse.
-    """
-    text = f"{value + 0.0:.14g}"
-    return np.format_float_positional(float(text), trim="-") if "e" in text else text
+def plain_numbers(text: str) -> str:
+    """Numbers without their exponents, which some readers of these formats refuse."""
+    return (
+        re.sub(r"\S+e\S+", lambda n: np.format_float_positional(float(n[0]), trim="-"), text)
+        if "e" in text
+        else text
+    )
 
 
 def point_lines(points: Array, missing: str = "") -> list[str]:
-    return [missing if x != x else f"{number_text(x)} {number_text(y)}" for x, y in points.tolist()]
+    """Coordinates without their last digits, which only hold the rounding of a flip."""
+    text = "%.14g %.14g\n" * len(points) % tuple((points + 0.0).ravel().tolist())
+    return plain_numbers(text).replace("nan nan", missing).splitlines()
+
+
+def each_upward(study: Study) -> Iterator[Specimen]:
+    """The specimens as y-up formats hold them, each a step of the work."""
+    return map(upward, steps(study.specimens, len(study.specimens)))
 
 
 def one_line(text: str) -> str:

@@ -67,6 +67,11 @@ def label_header(column: str) -> str:
     )
 
 
+def by_number(digits: str) -> tuple[int, str]:
+    """Sorts names that are numbers, of any length."""
+    return len(digits.lstrip("0")), digits.lstrip("0")
+
+
 def _wide(path: Path, header: Sequence[str]) -> tuple[dict[str, tuple[int, int]], bool]:
     runs: dict[str, dict[int, int]] = {}
     for column, cell in enumerate(header):
@@ -90,7 +95,7 @@ def _wide(path: Path, header: Sequence[str]) -> tuple[dict[str, tuple[int, int]]
     if points and (lone := [name for name in axes if name not in points and name.isdecimal()]):
         raise ShapeStudioError(f"{path.name}: landmark {lone[0]} lacks its x or its y column.")
     if all(name.isdecimal() for name in points):
-        ordered = sorted(points, key=lambda name: (len(name.lstrip("0")), name.lstrip("0")))
+        ordered = sorted(points, key=by_number)
         points = {str(number): points[name] for number, name in enumerate(ordered, 1)}
     return points, False
 

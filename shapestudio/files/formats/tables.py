@@ -16,10 +16,10 @@ from shapestudio.files.formats.records import (
     upward,
     whole_points,
 )
-from shapestudio.files.formats.table_layouts import Layout, label_header, layout_of
+from shapestudio.files.formats.table_layouts import Layout, by_number, label_header, layout_of
 from shapestudio.files.sheets import Line, as_text, numbers, write_table
 from shapestudio.shape.preshapes import Array
-from shapestudio.study.tables import Table, coordinate_names
+from shapestudio.study.tables import MadeRows, Table, coordinate_names, number_rows
 from shapestudio.study.values import Specimen, Study
 from shapestudio.vision.stamps import SUFFIXES
 
@@ -125,7 +125,7 @@ def _gathered(layout: Layout, points: Array, notes: list[str]) -> tuple[list[_Re
     marks = [as_text(line.cells[at]) for line in body]
     names = list(dict.fromkeys(marks))
     if all(name.isdecimal() for name in names):
-        names.sort(key=lambda name: (len(name.lstrip("0")), name.lstrip("0")))
+        names.sort(key=by_number)
     places = {name: place for place, name in enumerate(names)}
     check_size(len(groups), len(names))
     records: list[_Record] = []
@@ -180,28 +180,25 @@ def write_wide(study: Study, path: Path) -> None:
     names = study.scheme.names
     axes = [f"{name}_{axis}" for name in names for axis in "xy"]
     header += axes if study.scheme.named else coordinate_names(len(names))
-    rows = [[*row, *s.landmarks.ravel().tolist()] for row, s in zip(rows, specimens, strict=True)]
-    write_table(Table("", header, rows), path)
+    write_table(Table("", header, number_rows(rows, [s.landmarks for s in specimens])), path)
 
 
 def write_long(study: Study, path: Path) -> None:
     header, rows, specimens = _described(study, path)
-    lines = [
-        [*row, record, name, *point]
-        for record, (row, specimen) in enumerate(zip(rows, specimens, strict=True), 1)
-        for name, point in zip(study.scheme.names, specimen.landmarks.tolist(), strict=True)
-    ]
+    names = study.scheme.names
+
+    def line(number: int) -> list[object]:
+        row, point = divmod(number, len(names))
+        return [*rows[row], row + 1, names[point], *specimens[row].landmarks[point].tolist()]
+
+    lines = MadeRows(len(rows) * len(names), line)
     write_table(Table("", [*header, "record", "landmark", "x", "y"], lines), path)
 
 
 def write_morphoj(study: Study, path: Path) -> None:
     axes = [f"RawCoord{number + 1}" for number in range(2 * len(study.scheme.landmarks))]
-    rows = [
-        [
-            specimen.name,
-            *(specimen.labels.get(column, "") for column in study.columns),
-            *np.nan_to_num(upward(specimen).landmarks, nan=9999).ravel().tolist(),
-        ]
-        for specimen in study.specimens
-    ]
+    heads = [[s.name, *(s.labels.get(c, "") for c in study.columns)] for s in study.specimens]
+    rows = number_rows(
+        heads, [np.nan_to_num(upward(s).landmarks, nan=9999) for s in study.specimens]
+    )
     write_table(Table("", ["Id", *map(label_header, study.columns), *axes], rows), path)

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.disk import located, relative, write_text
+from shapestudio.files.disk import located, relative, write_lines
 from shapestudio.files.formats.records import (
     assemble,
     count_of,
+    each_upward,
     no_landmarks,
-    number_text,
     one_line,
+    plain_numbers,
     point_lines,
     scale_of,
     three_d,
-    upward,
 )
 from shapestudio.files.sheets import MISSING, numbers
 from shapestudio.shape.preshapes import Array
@@ -128,21 +128,22 @@ def _lines(points: Array) -> list[str]:
     return [marks.get(line, line) for line in point_lines(points)]
 
 
+def _record(specimen: Specimen, folder: Path) -> str:
+    points = specimen.landmarks if specimen.placed.any() else NO_POINTS
+    lines = [f"LM={len(points)}", *_lines(points)]
+    if any(map(len, specimen.curves)):
+        lines.append(f"CURVES={len(specimen.curves)}")
+        for curve in specimen.curves:
+            lines += [f"POINTS={len(curve)}", *_lines(curve)]
+    if specimen.outline is not None:
+        lines += ["OUTLINES=1", f"POINTS={len(specimen.outline)}", *_lines(specimen.outline)]
+    if specimen.photo:
+        lines.append(f"IMAGE={one_line(relative(specimen.photo, folder))}")
+    lines.append(f"ID={one_line(specimen.name)}")
+    if specimen.scale:
+        lines.append("SCALE=" + plain_numbers(f"{specimen.scale:.14g}"))
+    return "\n".join(lines + [f"{key}={one_line(value)}" for key, value in specimen.extras])
+
+
 def write(study: Study, path: Path) -> None:
-    lines = []
-    for specimen in map(upward, study.specimens):
-        points = specimen.landmarks if specimen.placed.any() else NO_POINTS
-        lines += [f"LM={len(points)}", *_lines(points)]
-        if any(map(len, specimen.curves)):
-            lines.append(f"CURVES={len(specimen.curves)}")
-            for curve in specimen.curves:
-                lines += [f"POINTS={len(curve)}", *_lines(curve)]
-        if specimen.outline is not None:
-            lines += ["OUTLINES=1", f"POINTS={len(specimen.outline)}", *_lines(specimen.outline)]
-        if specimen.photo:
-            lines.append(f"IMAGE={one_line(relative(specimen.photo, path.parent))}")
-        lines.append(f"ID={one_line(specimen.name)}")
-        if specimen.scale:
-            lines.append(f"SCALE={number_text(specimen.scale)}")
-        lines += [f"{key}={one_line(value)}" for key, value in specimen.extras]
-    write_text(path, "\n".join(lines) + "\n")
+    write_lines(path, (_record(specimen, path.parent) for specimen in each_upward(study)))

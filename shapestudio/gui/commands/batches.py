@@ -49,7 +49,7 @@ def trace_all(window: "Window") -> None:
         window,
         "Tracing",
         "Trace All",
-        lambda: outlining.trace_all(study, again=True),
+        lambda: outlining.trace_all([study], again=True),
         outlining.take_outlines,
         lambda trouble, _: contact_sheet(window, trouble),
     )
@@ -104,7 +104,7 @@ def suggest_all(window: "Window") -> None:
         session.apply("Suggest for All", suggestions.by_confidence, merge=step, then=review)
 
     def outcomes() -> Iterator[outlining.Outcome]:
-        return suggestions.suggest_all(study, suggestions.learn(study, earlier), again=True)
+        return suggestions.suggest_all([study], suggestions.learn(study, earlier), again=True)
 
     _run(window, "Suggesting", "Suggest for All", outcomes, suggestions.take_suggestions, finish)
 

@@ -46,13 +46,21 @@ def step(window: "Window", by: str) -> None:
 def next_unfinished(window: "Window") -> None:
     ids, session = _listed(window), window.session
     after = ids.index(session.selection.current) + 1 if session.selection.current in ids else 0
-    for specimen in map(session.study.by_id, ids[after:] + ids[:after]):
-        if not specimen.excluded and (
-            unfinished(specimen, session.study.scheme) or not specimen.annotated
-        ):
-            session.selection.open(specimen.id)
-            return
-    window.statusBar().showMessage("Every listed specimen is finished.")
+    study = session.study
+
+    def find() -> int | None:
+        for s in map(study.by_id, ids[after:] + ids[:after]):
+            if not s.excluded and (unfinished(s, study.scheme) or not s.annotated):
+                return s.id
+        return None
+
+    def go(id: int | None) -> None:
+        if id is None:
+            window.statusBar().showMessage("Every listed specimen is finished.")
+        elif id in session.study.rows:
+            session.selection.open(id)
+
+    window.task("Looking", ()).start(find, go)
 
 
 def mirror(window: "Window") -> None:

@@ -61,7 +61,7 @@ def export_data(window: "Window") -> None:
             else:
                 exports.export_results(morphospace(study), content, path)
 
-        window.task("Exporting").start(work, lambda _: window.notice.tell(f"Exported as {path}."))
+        window.session.write(path, work)
 
     what, kind = Choice("What", _WHAT, show), Choice("Format", _FORMATS, show)
     kind.setMaximumWidth(400)
@@ -91,14 +91,12 @@ def export_report(window: "Window") -> None:
     def draw(report: Any) -> None:
         """One figure at a time, so that the window stays live."""
         if report.draw_next():
-            window.task("Writing the report").start(lambda: report, draw)
+            writing.start(lambda: report, draw)
         else:
-            window.task("Writing the report").start(
-                lambda: report.write(path),
-                lambda _: window.notice.tell(f"The report is saved as {path}."),
-            )
+            window.session.write(path, lambda: report.write(path))
 
-    window.task("Writing the report").start(gather, draw)
+    writing = window.workers.writing(path)
+    writing.start(gather, draw)
 
 
 def apply_model(window: "Window", path: Path | None = None) -> None:

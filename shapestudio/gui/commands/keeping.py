@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QListWidget
 
 from shapestudio.errors import ShapeStudioError, counted, listed
-from shapestudio.files import archives, backups, store
+from shapestudio.files import archives, backups, database, store
 from shapestudio.gui import dialogs
 from shapestudio.places import unnamed_folder
 from shapestudio.study import linking
@@ -21,7 +21,7 @@ def save_as(window: "Window") -> None:
     session = window.session
     if not (
         path := dialogs.ask_save(
-            window, "Save the study as", session.path.stem, {store.SUFFIX: "ShapeStudio study"}
+            window, "Save the study as", session.path.stem, {database.SUFFIX: "ShapeStudio study"}
         )
     ):
         return
@@ -37,14 +37,14 @@ def save_as(window: "Window") -> None:
         session.move_to(opened, study)
         if moved and not opened.unsaved:
             old.unlink(missing_ok=True)
-            shutil.rmtree(old.with_name(old.name + store.BACKUPS), ignore_errors=True)
+            shutil.rmtree(old.with_name(old.name + database.BACKUPS), ignore_errors=True)
         window.name_study()
         window.notice.tell(f"Saved as {path}. Every edit is saved there as it is made.")
 
     if path.resolve() == old:
         session.apply("", lambda now: now)
     else:
-        window.task("Saving", ()).start(write, switch)
+        window.workers.writing(path).start(write, switch)
 
 
 def restore(window: "Window") -> None:
@@ -80,9 +80,7 @@ def pack(window: "Window") -> None:
     if path := dialogs.ask_save(
         window, "Pack the study with its photos", window.session.path.stem, {".zip": "Archive"}
     ):
-        window.task("Packing", ()).start(
-            lambda: archives.pack(study, path), lambda _: window.notice.tell(f"Packed as {path}.")
-        )
+        window.session.write(path, lambda: archives.pack(study, path))
 
 
 def find_photos(window: "Window") -> None:

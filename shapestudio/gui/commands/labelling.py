@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 from shapestudio.errors import ShapeStudioError, counted
 from shapestudio.files.sheets import read_labels
 from shapestudio.gui import dialogs
+from shapestudio.gui.tasks import Task
 from shapestudio.gui.widgets import label
 from shapestudio.study import labels
 from shapestudio.study.edits import Edit
@@ -66,7 +67,7 @@ def label_selection(window: "Window") -> None:
 def join_table(window: "Window", path: Path | None = None) -> None:
     kinds = f"Tables ({' '.join(f'*{suffix}' for suffix in TABLES)})"
     for chosen in [path] if path else dialogs.ask_files(window, "A table of labels", kinds)[:1]:
-        window.task("Reading", ()).start(
+        Task(window.workers, "Reading", ()).start(
             partial(read_labels, chosen),
             lambda table: _apply_to_all(
                 window, "Join Labels", lambda study: labels.join_labels(study, *table)

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files import archives, homes, store
+from shapestudio.files import archives, database, homes, store
 from shapestudio.files.exchange import LANDMARK_SUFFIXES, is_study
+from shapestudio.files.formats.records import NoLandmarks
 from shapestudio.gui import dialogs
 from shapestudio.gui.commands import exporting, labelling
+from shapestudio.gui.tasks import Task
 from shapestudio.gui.views.import_preview import ImportPreview, Preview, preview
 from shapestudio.places import data_folder
 from shapestudio.study.merging import merge
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from shapestudio.gui.window import Window
 
 _PATTERNS = " ".join(
-    f"*{s} *{s.upper()}" for s in (store.SUFFIX, ".zip", *LANDMARK_SUFFIXES, *sorted(SUFFIXES))
+    f"*{s} *{s.upper()}" for s in (database.SUFFIX, ".zip", *LANDMARK_SUFFIXES, *sorted(SUFFIXES))
 )
 _KINDS = f"Studies, landmark files and photos ({_PATTERNS});;All files (*)"
 
@@ -59,7 +61,7 @@ def _open(window: "Window", find: Callable[[], Path]) -> None:
 
 def open_example(window: "Window") -> None:
     folder = data_folder() / "example"
-    path = folder / f"example{store.SUFFIX}"
+    path = folder / f"example{database.SUFFIX}"
     _open(window, lambda: path if path.exists() else homes.write_example(folder))
 
 
@@ -94,14 +96,14 @@ def _import(window: "Window", paths: Sequence[Path], add: bool) -> None:
             return
 
         def create() -> Path:
-            store.create(study, path := homes.unnamed_path(paths[0].resolve().stem))
+            database.create(study, path := homes.unnamed_path(paths[0].resolve().stem))
             return path
 
         _open(window, create)
 
     def show(found: Preview) -> None:
         if found[1]:
-            ImportPreview(window, window.task("Reading", ()), paths, found, take)
+            ImportPreview(window, reading, paths, found, take)
         else:
             take(found[0])
 
@@ -111,10 +113,12 @@ def _import(window: "Window", paths: Sequence[Path], add: bool) -> None:
             add
             and len(paths) == 1
             and paths[0].suffix.lower() in labelling.TABLES
-            and "holds no landmarks" in str(error)
+            and isinstance(error, NoLandmarks)
         ):
             labelling.join_table(window, paths[0])
         else:
             window.notice.tell(str(error), alert=True)
 
-    window.task("Reading", ()).start(lambda: preview(paths), show, failed)
+    # Whatever is added must arrive, while of two things to open the newer one wins.
+    reading = Task(window.workers, "Reading", ()) if add else window.task("Reading", ())
+    reading.start(lambda: preview(paths), show, failed)

@@ -36,7 +36,7 @@ class CurveTool(Tool):
         self.index, self.active = 0, -1
         #: The handles while they are dragged, or while their path is being found.
         self._pending: Array | None = None
-        self._task = Task(self.session.workers, patient=True)
+        self._task = Task(self.session.workers, patient=True, lasting=True)
         self.list = QListWidget()
         self.list.setAccessibleName("Curves")
         self.list.currentRowChanged.connect(self._choose)

@@ -53,7 +53,7 @@ class OutlineTool(Tool):
         super().__init__(desk)
         self._previewing, self._tracing = (
             Task(self.session.workers, patient=True),
-            Task(self.session.workers, "Tracing", patient=True),
+            Task(self.session.workers, "Tracing", patient=True, lasting=True),
         )
         self._preview: Array | None = None
         self._stroke: list[Array] = []

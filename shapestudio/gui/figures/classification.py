@@ -12,7 +12,6 @@ from shapestudio.gui.figures.marks import (
     Mark,
     Raster,
     Words,
-    bounds,
     by_class,
     class_colour,
     legend_of,
@@ -20,6 +19,7 @@ from shapestudio.gui.figures.marks import (
     ramp,
     rgb,
 )
+from shapestudio.shape.boxes import bounds
 from shapestudio.shape.eigenshapes import eigenshapes
 from shapestudio.shape.preshapes import Array
 from shapestudio.shape.procrustes import align

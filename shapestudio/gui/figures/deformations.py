@@ -6,19 +6,18 @@ import numpy as np
 
 from shapestudio.gui.figures.marks import (
     DIVERGING,
-    Box,
     Dots,
     Figure,
     Lines,
     Mark,
     Raster,
     Words,
-    points_table,
     shape_marks,
 )
+from shapestudio.shape.boxes import Box, box_around
 from shapestudio.shape.preshapes import Array
 from shapestudio.shape.splines import warp
-from shapestudio.vision.warping import box_around
+from shapestudio.study.tables import points_table
 
 STYLES = {"wireframe": "Wireframe", "vectors": "Vectors", "grid": "Spline grid", "photo": "Photo"}
 

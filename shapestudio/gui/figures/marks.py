@@ -6,13 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from shapestudio.shape.boxes import Box, bounds
 from shapestudio.shape.preshapes import Array
-from shapestudio.study.tables import Table
+from shapestudio.study.tables import Table, points_table
 
 #: A class's index (−1 for none), a role of the theme such as "ink", or "#rrggbb".
 Colour = int | str
-#: Least x, least y, greatest x, greatest y.
-Box = tuple[float, float, float, float]
 
 # The first six are Okabe and Ito's, which stay apart under colour blindness.
 _CLASSES = (
@@ -119,14 +118,6 @@ class Figure:
     shape_at: Callable[[Array], Array | None] | None = None
 
 
-def bounds(points: Array, margin: float = 0.06) -> Box:
-    """The box around points, with a margin on each axis."""
-    x, y = points[..., 0], points[..., 1]
-    low, high = np.array([np.nanmin(x), np.nanmin(y)]), np.array([np.nanmax(x), np.nanmax(y)])
-    pad = margin * np.where(high - low > 1e-9, high - low, max((high - low).max(), 1e-3) * 5)
-    return low[0] - pad[0], low[1] - pad[1], high[0] + pad[0], high[1] + pad[1]
-
-
 def by_class(points: Array, codes: Array, hollow: Array | None = None) -> list[Mark]:
     """Dots coloured by class, smaller where there are many."""
     size = float(np.clip(9.5 - 0.65 * np.log2(max(points.size / 60, 1)), 2.5, 8))
@@ -183,11 +174,6 @@ def circle(centre: Array | Sequence[float], axes: Array | float) -> Array:
 
 def subscript(number: int) -> str:
     return str(number).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
-
-
-def points_table(title: str, header: Sequence[str], names: Sequence[str], values: Array) -> Table:
-    rows = values.reshape(len(names), -1).tolist()
-    return Table(title, header, [[name, *row] for name, row in zip(names, rows, strict=True)])
 
 
 def linked_dots(

@@ -14,17 +14,16 @@ from shapestudio.gui.figures.marks import (
     Lines,
     Mark,
     Words,
-    bounds,
     circle,
     linked_dots,
-    points_table,
     shape_marks,
     subscript,
 )
+from shapestudio.shape.boxes import bounds
 from shapestudio.shape.eigenshapes import Eigenshapes, principal_components
 from shapestudio.shape.preshapes import Array, spread_out, to_points, unit_shapes
 from shapestudio.study.morphospace import Morphospace
-from shapestudio.study.tables import Table, aligned_table, coordinate_names
+from shapestudio.study.tables import Table, aligned_table, coordinate_names, points_table
 
 BASES = {"eigen": "Eigenshapes", "pca": "Principal components"}
 #: At most this many classes stand beside all the specimens in the strip.
@@ -279,7 +278,10 @@ def strip_figure(
     def numbers() -> Table:
         names = [f"{name} {step}" for name, _, _ in columns for step in steps]
         return points_table(
-            title, ["shape (y down)", *coordinate_names(shapes.shape[2])], names, extremes
+            title,
+            ["shape (y down)", *coordinate_names(shapes.shape[2])],
+            names,
+            np.concatenate(extremes),
         )
 
     many = len(space.members()) > MOST_IN_STRIP

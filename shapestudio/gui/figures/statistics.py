@@ -11,19 +11,18 @@ from shapestudio.gui.figures.marks import (
     Lines,
     Mark,
     Words,
-    bounds,
     circle,
     linked_dots,
-    points_table,
     shape_marks,
 )
 from shapestudio.gui.figures.shapes import axes_of, bars, scatter, score_figure
+from shapestudio.shape.boxes import bounds
 from shapestudio.shape.preshapes import Array
 from shapestudio.shape.procrustes import fitted_onto
 from shapestudio.stats.outliers import FAR
 from shapestudio.study.findings import Finding
 from shapestudio.study.morphospace import Morphospace
-from shapestudio.study.tables import coordinate_names
+from shapestudio.study.tables import coordinate_names, points_table
 
 
 def _under(figure: Figure, *marks: Mark) -> Figure:

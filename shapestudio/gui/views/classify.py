@@ -63,7 +63,6 @@ class Classify(Workspace):
         self.trained: _Trained | None = None
         self._key, self._cell_open = b"", False
         self._mapping, self._scoring = Task(session.workers, "Mapping"), Task(session.workers)
-        self._saving = Task(session.workers, "Exporting")
         self.comparison = Comparison(session, self)
         self.comparison.method_chosen.connect(self._train)
         self.comparison.cell_chosen.connect(self._show_cell)
@@ -276,9 +275,7 @@ class Classify(Workspace):
                     models.with_suggester(model, trained.lesson.study) if suggests else model, path
                 )
 
-            self._saving.start(
-                work, lambda _: self.session.told.emit(f"The model is saved as {path.name}.", False)
-            )
+            self.session.write(path, work)
 
     def _export_predictions(self) -> None:
         kinds = {".csv": "CSV", ".xlsx": "Excel workbook"}
@@ -286,8 +283,9 @@ class Classify(Workspace):
             path := dialogs.ask_save(self, "Export predictions", "predictions", kinds)
         ):
             model, study = trained.model, trained.lesson.study
-            self._saving.start(
+            self.session.write(
+                path,
                 lambda: write_table(
                     prediction_table(model, study, list(predict_study(model, study))), path
-                )
+                ),
             )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageQt
+from PIL import Image
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QHideEvent
 
@@ -16,14 +16,14 @@ from shapestudio.gui.figures.deformations import STYLES, deformation_figure
 from shapestudio.gui.figures.marks import Figure
 from shapestudio.gui.session import Session
 from shapestudio.gui.tasks import Task
-from shapestudio.gui.views.figure_view import KINDS, figure_image
+from shapestudio.gui.views.figure_files import KINDS, figure_image
 from shapestudio.gui.views.plots import Plot
 from shapestudio.gui.views.workspace import row_of
 from shapestudio.gui.widgets import Choice, IconButton, row
+from shapestudio.shape.boxes import box_around
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.morphospace import Morphospace
 from shapestudio.study.portraits import mean_portrait, portrait
-from shapestudio.vision.warping import box_around
 
 FRAMES = 28
 
@@ -62,10 +62,7 @@ class Deformation(Plot):
         )
         self.swing = Swing(lambda value: self.draw())
         super().__init__(session, below=row(self.style_choice, self.times, None, self.swing))
-        self._task, self._saving = (
-            Task(session.workers, patient=True),
-            Task(session.workers, "Making the GIF"),
-        )
+        self._task = Task(session.workers, patient=True)
         self._space: Morphospace | None = None
         self._change: tuple[str, Array, Array] | None = None
         self._both_ways = False
@@ -164,13 +161,11 @@ class Deformation(Plot):
 
         def next_frame() -> None:
             if len(frames) == len(swings):
-                self._saving.start(write)
+                self.session.write(path, write)
             else:
-                self._saving.start(
+                self.session.workers.writing(path).start(
                     lambda: make(swings[len(frames)]),
-                    lambda figure: frames.append(
-                        ImageQt.fromqimage(figure_image(figure, QSize(480, 480), 1))
-                    ),
+                    lambda figure: frames.append(figure_image(figure, QSize(480, 480), 1)),
                     on_finish=next_frame,
                 )
 

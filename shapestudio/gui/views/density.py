@@ -25,8 +25,9 @@ from shapestudio.gui.tasks import Task
 from shapestudio.gui.views.plots import LinkedView, Plot
 from shapestudio.gui.views.tables import TableCard
 from shapestudio.gui.views.viewport import ARROWS, nearest
-from shapestudio.gui.views.workspace import Workspace, space_of
+from shapestudio.gui.views.workspace import Workspace
 from shapestudio.gui.widgets import Choice, button, column, holding, row, slider, spin, split
+from shapestudio.shape.boxes import box_around
 from shapestudio.shape.preshapes import Array
 from shapestudio.shape.procrustes import fitted_onto
 from shapestudio.study.densities import (
@@ -38,7 +39,6 @@ from shapestudio.study.densities import (
     typicality,
 )
 from shapestudio.study.morphospace import Morphospace
-from shapestudio.vision.warping import box_around
 
 _KERNELS = {
     "auto": "Epanechnikov",
@@ -177,7 +177,7 @@ class Density(Workspace):
         chosen = self.picked.get(kind)
 
         def work() -> tuple[Morphospace, list[int], list[Panel] | ShapeStudioError]:
-            space, points = space_of(study), chosen or []
+            space, points = self.space_of(study), chosen or []
             try:
                 if kind != "eigenshape" and (
                     chosen is None or max(points, default=0) >= len(space.alignment.mean)

@@ -18,7 +18,7 @@ from shapestudio.gui.digitizing.photos import Photo, Photos
 from shapestudio.gui.digitizing.points import PointTool
 from shapestudio.gui.digitizing.scales import ScaleTool
 from shapestudio.gui.digitizing.tool import Desk, Tool
-from shapestudio.gui.figures.marks import Dots, Lines, Mark, bounds
+from shapestudio.gui.figures.marks import Dots, Lines, Mark
 from shapestudio.gui.session import Session
 from shapestudio.gui.views.specimen_rows import blind
 from shapestudio.gui.widgets import (
@@ -30,6 +30,7 @@ from shapestudio.gui.widgets import (
     row,
     squeezable,
 )
+from shapestudio.shape.boxes import bounds
 from shapestudio.study import edits
 from shapestudio.study.linking import neighbours_on_photo
 from shapestudio.study.values import Specimen
@@ -138,13 +139,7 @@ class Digitize(QWidget):
         self.redraw()
 
     def _frame(self, specimen: Specimen, photo: Photo | None) -> None:
-        points = np.vstack(
-            [
-                specimen.landmarks[specimen.placed],
-                *specimen.curves,
-                *([] if specimen.outline is None else [specimen.outline]),
-            ]
-        )
+        points = specimen.all_points
         if stamp := photo.stamp if photo else None if specimen.floating else specimen.stamp:
             self.desk.fit((-0.5, -0.5, stamp.width - 0.5, stamp.height - 0.5))
         else:

@@ -1,25 +1,18 @@
-"""Shows any figure: on the screen, and for PNG, SVG, PDF and the report."""
+"""The view that shows any figure, with its axes and its key."""
 
 from collections.abc import Mapping
 from html import escape
-from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter
-from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsWidget
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QGraphicsWidget
 
-from shapestudio.errors import ShapeStudioError
-from shapestudio.files.disk import replacing
-from shapestudio.files.sheets import write_table
 from shapestudio.gui.figures.marks import Figure
 from shapestudio.gui.painting import colour_of, image_of, paint_marks
-from shapestudio.gui.theme import COLOURS, LIGHT
+from shapestudio.gui.theme import COLOURS
 from shapestudio.gui.views.viewport import Viewport
-
-KINDS = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF drawing", ".csv": "Its numbers"}
 
 
 class _Key(QGraphicsWidget):
@@ -147,6 +140,7 @@ class FigureView(Viewport):
             default=36,
         )
         self._axes[1].setWidth(widest + (30 if figure.labels[1] else 12) if figure.labels else 0)
+        self._moved()
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
@@ -155,88 +149,9 @@ class FigureView(Viewport):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and hasattr(self, "base"):
-            self.show_figure(self.figure)
+        if event.type() == QEvent.Type.StyleChange and self.isVisible():
+            self._dress()
 
-
-def paint_figure(painter: QPainter, figure: Figure, size: QSize) -> None:
-    """Draw a figure with its title, dark on white."""
-    view, top = FigureView(LIGHT), 24
-    view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    view.resize(size.width(), size.height() - top)
-    view.show()
-    view.show_figure(figure)
-    view.base.setCacheMode(QGraphicsItem.CacheMode.NoCache)
-    view.centralWidget.layout.activate()
-    painter.fillRect(QRectF(0, 0, size.width(), size.height()), Qt.GlobalColor.white)
-    painter.save()
-    font = view.font()
-    font.setBold(True)
-    painter.setFont(font)
-    painter.setPen(QColor(LIGHT["ink"]))
-    painter.drawText(QRectF(6, 0, size.width(), top), Qt.AlignmentFlag.AlignVCenter, figure.title)
-    painter.restore()
-    area = view.centralWidget.geometry()
-    # Qt's SVG writer lets one item's clip cut the next, so each is rendered by itself.
-    for part in view.parts:
-        for other in view.parts:
-            other.setOpacity(other is part)
-        painter.setClipRect(QRectF(0, 0, size.width(), size.height()))
-        view.scene().render(painter, area.translated(0, top), area)
-    view.close()
-    view.deleteLater()
-
-
-def _dots_per_inch() -> int:
-    return round(pg.mkQApp().primaryScreen().logicalDotsPerInch())
-
-
-def figure_image(figure: Figure, size: QSize, sharpness: float) -> QImage:
-    image = QImage(size * sharpness, QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(sharpness)
-    with QPainter(image) as painter:
-        paint_figure(painter, figure, size)
-    image.setDotsPerMeterX(round(96 * sharpness / 0.0254))
-    image.setDotsPerMeterY(round(96 * sharpness / 0.0254))
-    return image
-
-
-def figure_bytes(figure: Figure, size: QSize, suffix: str) -> bytes:
-    """A figure as .png at 384 dots an inch, or as .svg or .pdf."""
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    if suffix == ".png":
-        figure_image(figure, size, 4).save(buffer, "PNG")  # type: ignore[call-overload]
-        return bytes(buffer.data().data())
-    device: QSvgGenerator | QPdfWriter
-    if suffix == ".svg":
-        device = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-        device.setOutputDevice(buffer)
-        device.setSize(size)
-        device.setViewBox(QRectF(0, 0, size.width(), size.height()))
-        device.setDescription("Drawn by ShapeStudio")
-    else:
-        device = QPdfWriter(buffer)
-        device.setPageSize(
-            QPageSize(
-                QSizeF(size) / _dots_per_inch(),
-                QPageSize.Unit.Inch,
-                "",
-                QPageSize.SizeMatchPolicy.ExactMatch,
-            )
-        )
-        device.setPageMargins(QMarginsF())
-    device.setResolution(_dots_per_inch())
-    with QPainter(device) as painter:
-        paint_figure(painter, figure, size)
-    return bytes(buffer.data().data())
-
-
-def save_figure(figure: Figure, size: QSize, path: Path) -> None:
-    if path.suffix.lower() != ".csv":
-        with replacing(path) as draft:
-            draft.write_bytes(figure_bytes(figure, size, path.suffix.lower()))
-    elif figure.numbers:
-        write_table(figure.numbers(), path)
-    else:
-        raise ShapeStudioError("This figure has no numbers of its own.")
+    def showEvent(self, event: Any) -> None:
+        super().showEvent(event)
+        self._dress()

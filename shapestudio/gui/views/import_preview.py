@@ -1,29 +1,40 @@
 """What a landmark file holds, shown before anything is stored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from shapestudio.files.exchange import read_all
+from shapestudio.apart import apart
+from shapestudio.files.database import SUFFIX
+from shapestudio.files.exchange import landmark_files, read_all
 from shapestudio.gui import dialogs
 from shapestudio.gui.digitizing.canvas import Canvas, specimen_marks
 from shapestudio.gui.digitizing.photos import Photo, decode
-from shapestudio.gui.figures.marks import bounds
 from shapestudio.gui.tasks import Task
 from shapestudio.gui.widgets import Choice, button, label, row
+from shapestudio.shape.boxes import bounds
 from shapestudio.study.overview import describe
 from shapestudio.study.values import Specimen, Study
+from shapestudio.vision.stamps import SUFFIXES
 
 Preview = tuple[Study, str, Specimen | None, Photo | None]
+
+
+def _text_files(paths: Sequence[Path]) -> Iterator[Path]:
+    for path in paths:
+        if path.is_dir():
+            yield from filter(Path.is_file, landmark_files(path, beside_photos=False))
+        elif path.suffix.lower() not in (*SUFFIXES, SUFFIX) and path.is_file():
+            yield path
 
 
 def preview(
     paths: Sequence[Path], y_axis: str | None = None, photos: Path | None = None
 ) -> Preview:
     """Read sources, with their summary and one specimen to look at. For workers."""
-    study = read_all(paths, y_axis, photos)
+    large = sum(file.stat().st_size for file in _text_files(paths)) > 2_000_000
+    study = apart(read_all, paths, y_axis, photos) if large else read_all(paths, y_axis, photos)
     if not study.sources:
         return study, "", None, None
     annotated = [specimen for specimen in study.specimens[:2000] if specimen.annotated]
@@ -71,13 +82,7 @@ class ImportPreview(dialogs.Form):
         self.canvas.show_photo(photo)
         if specimen:
             self.canvas.show_marks(specimen_marks(specimen, self.study.scheme))
-            points = np.vstack(
-                [
-                    specimen.landmarks,
-                    *specimen.curves,
-                    *([] if specimen.outline is None else [specimen.outline]),
-                ]
-            )
+            points = specimen.all_points
             self.canvas.fit(
                 (0, 0, photo.stamp.width, photo.stamp.height) if photo else bounds(points, 0.1)
             )

@@ -9,13 +9,13 @@ from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QCursor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from shapestudio.errors import ShapeStudioError
 from shapestudio.gui import dialogs
 from shapestudio.gui.figures.marks import Dots, Figure, Lines, Mark, shape_marks
 from shapestudio.gui.painting import paint_marks
 from shapestudio.gui.session import Session
 from shapestudio.gui.theme import COLOURS
-from shapestudio.gui.views.figure_view import KINDS, FigureView, save_figure
+from shapestudio.gui.views.figure_files import KINDS, figure_writer
+from shapestudio.gui.views.figure_view import FigureView
 from shapestudio.gui.views.viewport import ARROWS, nearest
 from shapestudio.gui.widgets import IconButton, Part, column, label, row, squeezable, tip
 from shapestudio.shape.preshapes import Array
@@ -252,7 +252,5 @@ class Plot(QFrame):
 
     def save(self, path: Path) -> None:
         shape = min(max(self.view.height() / self.view.width(), 0.4), 1.0)
-        try:
-            save_figure(self.figure, QSize(640, round(640 * shape) + 24), path)
-        except ShapeStudioError as error:
-            self.session.told.emit(str(error), True)
+        size = QSize(640, round(640 * shape) + 24)
+        self.session.write(path, figure_writer(self.figure, size, path))

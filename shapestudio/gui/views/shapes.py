@@ -12,7 +12,7 @@ from shapestudio.gui.figures.marks import subscript
 from shapestudio.gui.session import Session
 from shapestudio.gui.views.deformation import Deformation, Swing
 from shapestudio.gui.views.plots import Plot
-from shapestudio.gui.views.workspace import Workspace, space_of
+from shapestudio.gui.views.workspace import Workspace
 from shapestudio.gui.widgets import Choice, check, row, spin, split
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.morphospace import Morphospace
@@ -22,7 +22,8 @@ class Shapes(Workspace):
     def __init__(self, session: Session, commands: Mapping[str, QAction]) -> None:
         super().__init__(session, commands, "Aligning")
         self.space: Morphospace | None = None
-        self._columns: list[Any] = []
+        #: The basis, mode and direction that are shown, and how each column of the strip deforms.
+        self._shown: tuple[str, int, bool, list[Any]] = ("", 0, False, [])
         self.basis = Choice(
             "Complex eigenshapes, or real PCA of tangent coordinates",
             figures.BASES,
@@ -84,7 +85,7 @@ class Shapes(Workspace):
         enclose, small = self.enclose.value, self.small_shapes.isChecked()
 
         def work() -> tuple[Any, ...]:
-            space = space_of(study)
+            space = self.space_of(study)
             axes = {axis.name: axis for axis in figures.axes_of(space, basis)}
             x, y = (
                 axes.get(name) or [*axes.values()][min(n, len(axes) - 1)]
@@ -102,13 +103,18 @@ class Shapes(Workspace):
                 (x.name, y.name),
                 most,
                 made,
-                figures.deformers(space, basis, min(mode, most), second),
+                (
+                    basis,
+                    min(mode, most),
+                    second,
+                    figures.deformers(space, basis, min(mode, most), second),
+                ),
             )
 
         self.task.start(work, self._show, self.explain)
 
     def _show(self, result: tuple[Any, ...]) -> None:
-        self.space, names, shown, most, made, self._columns = result
+        self.space, names, shown, most, made, self._shown = result
         assert self.space
         for choice, name in zip((self.across, self.upward), shown, strict=True):
             choice.offer({name: name for name in names}, name)
@@ -125,12 +131,13 @@ class Shapes(Workspace):
 
     def _show_strip(self, swing: float) -> None:
         if self.space:
+            basis, mode, _, columns = self._shown
             self.strip.show_figure(
                 figures.strip_figure(
                     self.space,
-                    self._columns,
-                    self.basis.value,
-                    self.mode.value(),
+                    columns,
+                    basis,
+                    mode,
                     self.amount.value(),
                     swing,
                 )
@@ -143,12 +150,9 @@ class Shapes(Workspace):
                 self.space, "Shape under the cursor", self.space.alignment.mean, shape
             )
         elif self.space:
-            at, mode, amount = self._columns[0][2], self.mode.value(), self.amount.value()
-            name = (
-                f"PC{mode}"
-                if self.basis.value == "pca"
-                else f"{'i·' * self.second.isChecked()}v{subscript(mode)}"
-            )
+            basis, mode, second, columns = self._shown
+            at, amount = columns[0][2], self.amount.value()
+            name = f"PC{mode}" if basis == "pca" else f"{'i·' * second}v{subscript(mode)}"
             self.under_cursor.show_change(
                 self.space, f"Mean to +{amount:g} along {name}", at(0), at(amount), both_ways=True
             )

@@ -15,7 +15,7 @@ from shapestudio.gui.session import Session
 from shapestudio.gui.views.deformation import Deformation
 from shapestudio.gui.views.plots import Plot
 from shapestudio.gui.views.tables import TableCard
-from shapestudio.gui.views.workspace import Workspace, row_of, space_of
+from shapestudio.gui.views.workspace import Workspace, row_of
 from shapestudio.gui.widgets import (
     Choice,
     button,
@@ -205,7 +205,7 @@ class Statistics(Workspace):
         arguments = analysis.arguments()
 
         def work() -> tuple[Morphospace, Finding | str, Figure | None]:
-            space = space_of(study)
+            space = self.space_of(study)
             try:
                 found = analysis.find(space, *arguments)
             except ShapeStudioError as error:

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QTableView
 from shapestudio.files.sheets import write_table
 from shapestudio.gui import dialogs
 from shapestudio.gui.session import Session
-from shapestudio.gui.tasks import Task
 from shapestudio.gui.theme import COLOURS
 from shapestudio.gui.widgets import IconButton, Part, column, label, row, squeezable, tip
 from shapestudio.study.tables import Table, shown
@@ -87,7 +86,6 @@ class TableCard(QFrame):
             squeezable(label(role="heading")),
             QTableView(showGrid=False, wordWrap=False),
         )
-        self._saving = Task(session.workers, "Exporting", ())
         view, header = self.view, self.view.horizontalHeader()
         view.setModel(self.rows)
         view.setTabKeyNavigation(False)
@@ -142,4 +140,4 @@ class TableCard(QFrame):
         if path := dialogs.ask_save(
             self, "Export table", table.title, {".csv": "CSV", ".xlsx": "Excel workbook"}
         ):
-            self._saving.start(lambda: write_table(table, path))
+            self.session.write(path, lambda: write_table(table, path))

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsObject
 
-from shapestudio.gui.figures.marks import Box
+from shapestudio.shape.boxes import Box
 from shapestudio.shape.preshapes import Array
 
 _PANS = Qt.MouseButton.RightButton | Qt.MouseButton.MiddleButton

@@ -1,7 +1,6 @@
 """What the analysis workspaces share: following the study, and saying what they still need."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
@@ -21,12 +20,9 @@ from shapestudio.gui.widgets import (
     row,
     squeezable,
 )
-from shapestudio.study.morphospace import Morphospace, morphospace
-from shapestudio.study.samples import Sample, TooFew
+from shapestudio.study.morphospace import Morphospace
+from shapestudio.study.samples import Sample, TooFew, wiring
 from shapestudio.study.values import Study
-
-#: The workspaces share one alignment of each state of the study.
-space_of = lru_cache(1)(morphospace)
 
 _OFFERS = {
     "shapes": {
@@ -91,7 +87,7 @@ class DataBar(QWidget):
             settings.average_by,
         )
         self.size_corrected.setChecked(settings.size_corrected)
-        self.slide.setVisible(shapes and bool(outlines or scheme.curves or scheme.sliders))
+        self.slide.setVisible(shapes and bool(outlines or len(wiring(scheme)[0])))
         self.part.setVisible(shapes and not outlines and bool(scheme.pairs or settings.part))
         self.average.setVisible(shapes and bool(study.columns))
 
@@ -107,7 +103,7 @@ class Workspace(QWidget):
         classifying: bool = False,
     ) -> None:
         super().__init__()
-        self.session, self.commands = session, commands
+        self.session, self.commands, self.space_of = session, commands, session.space_of
         self.task = Task(session.workers, title, PLOTS)
         self.task.on_cancel = self._cancelled
         self.data = DataBar(session, classifying)
