@@ -68,6 +68,7 @@ class Driver:
         assert not [w for w in QApplication.topLevelWidgets() if w.isVisible()]
         assert not [t for t in threading.enumerate() if t.name.startswith("window")]
 
+    pause = staticmethod(pause)
     session = property(lambda self: self.window.session)
     study = property(lambda self: self.window.session.study)
     selection = property(lambda self: self.window.session.selection)
@@ -92,7 +93,7 @@ class Driver:
         quiet = 0
         while quiet < 2:
             quiet = 0 if self.window.workers.runs else quiet + 1
-            self.until(lambda: not self.window.workers.runs)
+            self.until(lambda: not self.window.workers.runs, 300)
             pause(4)
 
     def drop(self, *paths):
@@ -134,11 +135,12 @@ class Driver:
         QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
         self.settle()
 
-    def choose(self, choice, value):
+    def choose(self, choice, value, settle=True):
         steps = list(choice.options).index(value) - choice.currentIndex()
         for _ in range(abs(steps)):
             QTest.keyClick(choice, Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
-        self.settle()
+        if settle:
+            self.settle()
 
     @property
     def form(self):

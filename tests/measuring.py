@@ -6,7 +6,6 @@ import sys
 import time
 import tracemalloc
 from contextlib import contextmanager
-from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
@@ -82,16 +81,21 @@ def as_launched(qapp):
     prepare(qapp)
 
 
+class Watch:
+    #: The whole time, the longest gap between ticks, and the longest wait with no progress bar.
+    time = longest = unexplained = 0.0
+
+    def __str__(self):
+        blind = "; over 1 s with no progress" * (self.unexplained > 1)
+        return f"{shown(self.time)}; stall {shown(self.longest)}; {resident()} MB{blind}"
+
+
 @contextmanager
 def stalls(activity=None):
-    """Watches the window's thread with a timer.
-
-    It gives the whole `time`, the `longest` gap between ticks, and the longest stretch that was
-    `unexplained` by the progress bar.
-    """
+    """Watches the window's thread with a timer."""
     from PySide6.QtCore import Qt, QTimer
 
-    watch = SimpleNamespace(time=0.0, longest=0.0, unexplained=0.0)
+    watch = Watch()
     began = last = explained = time.perf_counter()
 
     def tick():

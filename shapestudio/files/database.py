@@ -1,6 +1,5 @@
 """The study file: one SQLite database, with a checked row for each specimen."""
 
-import gc
 import json
 import os
 import sqlite3
@@ -17,7 +16,7 @@ from zlib import crc32
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.files.disk import explained, relative, replacing
+from shapestudio.files.disk import explained, relative, replacing, uncollected
 from shapestudio.files.encoding import (
     MALFORMED,
     decode_specimen,
@@ -140,7 +139,7 @@ class Database:
             cut = name.rfind("/") + 1
             return folder(name[:cut]) / name[cut:]
 
-        with self._reading(), _uncollected():
+        with self._reading(), uncollected():
             head, specimens = json.loads(self._part("study")), {}
             which = "" if ids is None else f"WHERE id IN ({','.join(f'{id:d}' for id in ids)})"
             rows = self._db.execute(f"SELECT * FROM specimens {which}")
@@ -162,18 +161,6 @@ class Database:
 
     def _write(self, old: Study, new: Study) -> None:
         _write(self._db, old, new, self._folder)
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """The collector would walk new specimens again and again, and find nothing to free."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _connect(path: Path, mode: str = "rw") -> sqlite3.Connection:

@@ -1,5 +1,6 @@
 """Reading a file whole, and writing one so that it is either complete or untouched."""
 
+import gc
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,18 @@ def explained(path: Path, verb: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise ShapeStudioError(f"{path} cannot be {verb}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """While a file is read, the collector would walk its parts again and again for nothing."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def read_text(path: Path) -> str:
@@ -53,7 +66,8 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def text_file(path: Path, mode: Literal["w", "a"]) -> TextIO:
-    return path.open(mode, encoding="utf-8", errors="replace", newline="")
+    # Each small write lets go of Python's lock too briefly for the window's thread to take it.
+    return path.open(mode, 2**20, encoding="utf-8", errors="replace", newline="")
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

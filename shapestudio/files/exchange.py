@@ -12,7 +12,7 @@ from natsort import natsorted
 
 from shapestudio.errors import ShapeStudioError, listed, one_of
 from shapestudio.files import database, store
-from shapestudio.files.disk import explained, read_text
+from shapestudio.files.disk import explained, read_text, uncollected
 from shapestudio.files.formats import (
     coco,
     deeplabcut,
@@ -149,6 +149,7 @@ def _read_folder(folder: Path, up: bool | None) -> Study:
     return with_classes(_merged(parts + ([_of_photos(photos, folder)] if photos else [])))
 
 
+@uncollected()
 def _read_file(path: Path, up: bool | None) -> Study:
     suffix, text = path.suffix.lower(), None
     if suffix in (".zip", ".xls", ".shapemodel", ".onnx"):

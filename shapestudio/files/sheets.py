@@ -1,7 +1,6 @@
 """Grids of cells in CSV, TSV and XLSX files."""
 
 import csv
-import io
 import re
 from codecs import BOM_UTF8
 from collections import Counter
@@ -43,8 +42,9 @@ def as_text(cell: str) -> str:
 def _split(text: str, separator: str) -> list[Line]:
     if separator == " ":
         text = re.sub(r"(?m)^ +| +$", "", text)
-    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != "\t")
-    return [Line(rows.line_num, [cell.strip() for cell in row]) for row in rows]
+    lines = (line + "\n" for line in text.split("\n"))
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
+    return [Line(rows.line_num, [*map(str.strip, row)]) for row in rows]
 
 
 def _separator(text: str) -> str:

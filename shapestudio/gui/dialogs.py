@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.gui.theme import preferences
+from shapestudio.gui.preferences import preferences
 from shapestudio.gui.widgets import Part, column, label
 
 

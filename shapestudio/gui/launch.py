@@ -84,8 +84,8 @@ def prepare(app: "QApplication") -> None:
     """Settings of the whole process that keep the window quick and safe beside its workers."""
     from PySide6.QtCore import QTimer
 
-    # A worker that runs Python code hands over to the window within a millisecond.
-    sys.setswitchinterval(0.001)
+    # A worker that runs Python code hands over to the window within a fifth of a millisecond.
+    sys.setswitchinterval(0.0002)
     # Qt objects must be freed on the window's thread, so the collector runs there and only there.
     gc.disable()
 

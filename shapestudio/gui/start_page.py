@@ -7,18 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from shapestudio.gui.theme import icon, preferences
+from shapestudio.gui.preferences import recent_studies
+from shapestudio.gui.theme import icon
 from shapestudio.gui.widgets import button, column, holding, label, row, tip
 from shapestudio.places import data_folder, unnamed_folder
-
-
-def _remembered() -> list[Path]:
-    return [Path(name) for name in str(preferences().value("recent", "")).split("\n") if name]
-
-
-def remember(path: Path) -> None:
-    recent = list(dict.fromkeys([path, *_remembered()]))[:12]
-    preferences().setValue("recent", "\n".join(map(str, recent)))
 
 
 class StartPage(QWidget):
@@ -63,7 +55,7 @@ class StartPage(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         unnamed = sorted(unnamed_folder().glob("*.shapes"), key=lambda path: -path.stat().st_mtime)
         self.recent.clear()
-        for path in dict.fromkeys([*_remembered(), *unnamed]):
+        for path in dict.fromkeys([*recent_studies(), *unnamed]):
             if path.is_file():
                 where = "not yet named" if path.is_relative_to(data_folder()) else path.parent.name
                 item = QListWidgetItem(icon("shapes"), f"{path.stem}  ·  {where}", self.recent)

@@ -3,12 +3,13 @@
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from shapestudio.assets import ICONS, RESOURCES
+from shapestudio.gui.preferences import preferences
 
 LIGHT = {
     "window": "#f1f3f5",
@@ -48,12 +49,6 @@ _ROLES = {
     "muted": ("PlaceholderText",),
     "accent": ("Accent", "Link"),
 }
-
-
-def preferences() -> QSettings:
-    return QSettings(
-        QSettings.Format.IniFormat, QSettings.Scope.UserScope, "ShapeStudio", "ShapeStudio"
-    )
 
 
 def apply_theme(window: QWidget) -> None:

@@ -25,7 +25,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from shapestudio.gui.theme import icon, preferences
+from shapestudio.gui.preferences import preferences
+from shapestudio.gui.theme import icon
 
 #: A widget, a layout, the text of a label, or None for a stretch.
 Part = QWidget | QLayout | str | None

@@ -19,12 +19,13 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from shapestudio.errors import ShapeStudioError
-from shapestudio.gui.actions import ACTIONS, MENUS
+from shapestudio.gui.actions import ACTIONS, MENUS, WORKSPACES
 from shapestudio.gui.dialogs import Form
-from shapestudio.gui.start_page import StartPage, remember
+from shapestudio.gui.preferences import place_in, preferences, remember
+from shapestudio.gui.start_page import StartPage
 from shapestudio.gui.status import Activity
 from shapestudio.gui.tasks import ANALYSIS, BASIC, Task, Workers, load
-from shapestudio.gui.theme import apply_theme, icon, preferences
+from shapestudio.gui.theme import apply_theme, icon
 from shapestudio.gui.widgets import Notice, column, holding
 
 if TYPE_CHECKING:
@@ -151,6 +152,7 @@ class Window(QMainWindow):
         if self.bench:
             for run in list(self.workers.runs):
                 run.task.cancel()
+            self.name_study()
             self._pages.removeWidget(self.bench)
             self.bench.discard()
         self.bench = None
@@ -158,6 +160,9 @@ class Window(QMainWindow):
         self.statusBar().clearMessage()
         if store:
             session = Session(store, self.workers, self)
+            workspace, current = place_in(store.path)
+            if current in session.study.rows:
+                session.selection.current = current
             self.bench = Workbench(session, self.commands, self.statusBar().showMessage)
             session.setParent(self.bench)
             session.told.connect(self.notice.tell)
@@ -171,9 +176,8 @@ class Window(QMainWindow):
             # Laying it out takes as long as building it, so the window gets a turn in between.
             self._pages.addWidget(self.bench)
             QTimer.singleShot(1, self.bench, self._reveal)
-            self.bench.show_workspace(
-                "digitize" if any(s.photo for s in store.study.specimens[:50]) else "shapes"
-            )
+            usual = "digitize" if any(s.photo for s in store.study.specimens[:50]) else "shapes"
+            self.bench.show_workspace(workspace if workspace in WORKSPACES else usual)
             QTimer.singleShot(
                 200, self.bench, lambda: Task(self.workers, needs=ANALYSIS).start(lambda: None)
             )
@@ -187,7 +191,7 @@ class Window(QMainWindow):
 
     def name_study(self) -> None:
         if self.bench:
-            remember(self.session.path)
+            remember(self.session.path, self.bench.showing, self.session.selection.current)
         name = (
             f"{self.session.path.stem}{' (not yet named)' * self.session.unnamed} – "
             if self.bench

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QAction
@@ -13,6 +14,9 @@ from shapestudio.gui.tasks import ANALYSIS, PLOTS, Task
 from shapestudio.gui.views.digitize import Digitize
 from shapestudio.gui.views.specimens import SpecimenList
 from shapestudio.gui.widgets import ActionButton, column, holding, row, split
+
+if TYPE_CHECKING:
+    from shapestudio.gui.views.workspace import Workspace
 
 
 class Workbench(QWidget):
@@ -26,7 +30,7 @@ class Workbench(QWidget):
         self.showing = ""
         self.specimens = SpecimenList(session, commands)
         self.digitize = Digitize(session, commands, hint, self.specimens.neighbours)
-        self.workspaces: dict[str, QWidget] = {"digitize": self.digitize}
+        self.workspaces: dict[str, Digitize | Workspace] = {"digitize": self.digitize}
         self._stack, self._loading = QStackedWidget(), Task(session.workers, "Loading")
         self._stack.addWidget(self.digitize)
         # No workspace may push the window past a small screen.
@@ -58,7 +62,8 @@ class Workbench(QWidget):
         self._hint("")
         if name in self.workspaces:
             self._stack.setCurrentWidget(self.workspaces[name])
-            self.workspaces[name].setFocus()
+            # As a focus proxy, it would make Tab pass over the controls before it.
+            self.workspaces[name].first.setFocus()
         else:
             self._loading.needs = ANALYSIS if name == "classify" else PLOTS
             self._loading.start(lambda: None, lambda _: self._build(name))

@@ -1,9 +1,12 @@
 """Thin-plate splines: warps, their bending energy, and estimates of missing points."""
 
+from collections import defaultdict
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shapestudio.errors import ShapeStudioError, SpecimenError
+from shapestudio.progress import steps
 from shapestudio.shape.preshapes import (
     TINY,
     Array,
@@ -37,11 +40,15 @@ def bending_energy_matrix(z: Array) -> Array:
 
 
 def warp(source: Array, target: Array, points: Array, smoothing: float = 0.0) -> Array:
-    """Carry ``(..., 2)`` points along with the spline that takes source to target ``(k, 2)``."""
+    """Carry ``(..., 2)`` points along with the spline that takes source to target ``(k, 2)``.
+
+    Several targets ``(m, k, 2)`` give as many results.
+    """
     knots = to_complex(source)
     centre, size = knots.mean(), knots.std()
     knots, at = (knots - centre) / size, (to_complex(points).ravel() - centre) / size
-    return (_basis(at, knots) @ (_solver(knots, smoothing) @ target)).reshape(points.shape)
+    moved = _basis(at, knots) @ (_solver(knots, smoothing) @ target)
+    return moved.reshape(*target.shape[:-2], *points.shape)
 
 
 def estimate_missing(shapes: ArrayLike) -> Array:
@@ -54,7 +61,10 @@ def estimate_missing(shapes: ArrayLike) -> Array:
     if (sparse := known.sum(axis=1) < 3).any():
         raise SpecimenError(np.flatnonzero(sparse), "an estimate needs at least 3 placed points.")
     mean = to_points(mean_shape(unit_shapes(points[complete])))
+    alike = defaultdict(list)
     for row in np.flatnonzero(~complete):
-        has = known[row]
-        points[row, ~has] = warp(mean[has], points[row, has], mean[~has])
+        alike[known[row].tobytes()].append(row)
+    for rows in steps(alike.values(), len(alike)):
+        has = known[rows[0]]
+        points[np.ix_(rows, ~has)] = warp(mean[has], points[np.ix_(rows, has)], mean[~has])
     return points

@@ -1,12 +1,16 @@
 """Densities on a grid over part of a sphere, quickly enough to follow a slider."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from shapestudio.parallel import blocks
 from shapestudio.shape.preshapes import Array, normalised
 from shapestudio.shape.spheres import from_angles, to_angles
 from shapestudio.stats.density import KernelDensity
+from shapestudio.stats.sphere_sums import profile
 
 #: φ from, φ to, θ from, θ to.
 Window = tuple[float, float, float, float]
@@ -45,15 +49,25 @@ def window_around(points: Array, radius: float) -> Window:
     )
 
 
+def _cubes(points: Array, cell: float) -> Array:
+    """For each point, the number of its cube in a lattice, among the cubes that hold any."""
+    cubes, side = ((points + 1) * (1 / cell)).astype(np.int64), int(2 / cell) + 2
+    return np.unique((cubes[:, 0] * side + cubes[:, 1]) * side + cubes[:, 2], return_inverse=True)[
+        1
+    ]
+
+
 def _pooled(points: Array, cell: float) -> tuple[Array, Array]:
-    """The mean and the count of the points in each cube of a fine lattice."""
-    cubes = ((points + 1) * (1 / cell)).astype(np.int64)
-    side = int(2 / cell) + 2
-    _, index = np.unique(
-        (cubes[:, 0] * side + cubes[:, 1]) * side + cubes[:, 2], return_inverse=True
-    )
+    """The mean and the count of the points in each cube of a fine lattice.
+
+    The fullest cubes are divided further, since a tight cluster's errors do not average out.
+    """
+    index = _cubes(points, cell)
+    crowded = np.isin(index, np.argsort(-np.bincount(index))[:16])
+    index[crowded] = index.max() + 1 + _cubes(points[crowded], cell / 8)
+    counts = np.bincount(index)
     sums = np.column_stack([np.bincount(index, column) for column in points.T])
-    return normalised(sums), np.bincount(index)
+    return normalised(sums[counts > 0]), counts[counts > 0]
 
 
 def heatmap(
@@ -64,29 +78,55 @@ def heatmap(
     window: Window = WHOLE,
     size: int = 256,
 ) -> Heatmap:
-    """The density of unit vectors ``(n, 3)`` on a grid, within 1% of its peak everywhere.
-
-    The grid is cut into tiles, and each meets only the points that can reach it.
-    """
+    """The density of unit vectors ``(n, 3)`` on a grid, within 1% of its peak everywhere."""
     fitted = KernelDensity(space, radius, kernel).fit(points)
     data, power = fitted.data_[:, 0], float(fitted.powers_[0])
     phi, theta = (np.linspace(*ends, 2 * size + 1)[1::2] for ends in (window[:2], window[2:]))
-    if power < 1 or radius > 2:
-        # A flat kernel has a sharp rim, and a huge one a steep far side. Neither can be pooled.
+    if power < 1 or (radius > 2 and power < 2):
+        # A flat kernel has a sharp rim, and 1/θ makes a wide one steep. Neither can be pooled.
         grid = from_angles(phi, theta[:, None]).reshape(-1, 3)
         return Heatmap(phi, theta, np.exp(fitted.score_samples(grid)).reshape(size, size), window)
     weights = np.ones(len(data))
-    if len(data) > 300 and radius > 1e-4:
+    if len(data) > 300 and radius > 1e-3:
         data, weights = _pooled(data, radius / (12 * power**0.5))
     if space == "axes":
         data, weights = np.concatenate([data, -data]), np.tile(weights, 2)
-    values = _sums(phi, theta, data, weights.astype(np.float32), radius, power)
+    summed = partial(_wide_sums if radius > 2 else _sums, data, weights, radius, power)
+    values = _interpolated(summed, phi, theta, radius / (20 * power**0.5))
     return Heatmap(phi, theta, values * (np.exp(fitted.log_height) / len(points)), window)
 
 
-def _sums(
-    phi: Array, theta: Array, data: Array, weights: Array, radius: float, power: float
+def _interpolated(
+    summed: Callable[[Array, Array], Array], phi: Array, theta: Array, gap: float
 ) -> Array:
+    """Sums on a grid, from nodes that are ``gap`` apart, or closer if their curvature asks."""
+
+    def thinned(fine: Array) -> tuple[Array, Array]:
+        nodes = np.linspace(fine[0], fine[-1], min(int(np.ptp(fine) / gap) + 3, len(fine)))
+        return nodes, np.maximum(1 - abs(fine[:, None] - nodes) / (nodes[1] - nodes[0]), 0)
+
+    while gap**2 > 4 * (phi[1] - phi[0]) * (theta[1] - theta[0]):
+        (columns, across), (rows, down) = thinned(phi), thinned(theta)
+        sums = summed(columns, rows)
+        if max(abs(np.diff(sums, 2, axis)).max() for axis in (0, 1)) <= 0.012 * sums.max():
+            return down @ sums @ across.T
+        gap /= 2
+    return summed(phi, theta)
+
+
+def _wide_sums(
+    data: Array, weights: Array, radius: float, power: float, phi: Array, theta: Array
+) -> Array:
+    grid = from_angles(phi, theta[:, None]).reshape(-1, 3)
+    parts = blocks(len(grid), 4 * len(data))
+    sums = [profile(grid[part] @ data.T, radius, power, True) @ weights for part in parts]
+    return np.concatenate(sums).reshape(len(theta), -1)
+
+
+def _sums(
+    data: Array, weights: Array, radius: float, power: float, phi: Array, theta: Array
+) -> Array:
+    """The grid is cut into tiles, and each meets only the points that can reach it."""
     # In terms of u, the squared chord over that of the radius, both ρ²/r² and 1/θ are smooth,
     # and short polynomials give them with no trigonometry.
     chord = 2 * np.sin(radius / 2)
@@ -104,7 +144,7 @@ def _sums(
         rows = theta[top : top + step]
         low, high = np.cos(min(rows[-1] + radius, np.pi)), np.cos(max(rows[0] - radius, 0))
         band = (data[:, 2] >= low) & (data[:, 2] <= high)
-        near, counts = data[band], weights[band]
+        near, counts = data[band], weights[band].astype(np.float32)
         for left in range(0, len(phi), step) if len(near) else ():
             tile = grid[top : top + step, left : left + step]
             centre = tile[len(tile) // 2, tile.shape[1] // 2]

@@ -52,6 +52,16 @@ def place(study: Study, id: int, index: int, point: Array | None, mark: str = "p
     return change(study, [id], lambda specimen: with_points(specimen, {index: point}, mark))
 
 
+def clear(study: Study, ids: Iterable[int], marks: str = "paes") -> Study:
+    """Take away the landmarks that came about in these ways, as letters of `ORIGINS`."""
+
+    def cleared(specimen: Specimen) -> Specimen:
+        gone = [index for index, letter in enumerate(specimen.letters) if letter in marks]
+        return with_points(specimen, dict.fromkeys(gone)) if gone else specimen
+
+    return change(study, ids, cleared)
+
+
 def swap(study: Study, id: int, first: int, second: int) -> Study:
     def swapped(specimen: Specimen) -> Specimen:
         order = list(range(len(specimen.landmarks)))

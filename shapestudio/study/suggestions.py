@@ -1,7 +1,7 @@
 """Proposing landmarks on a study's photos, and accepting them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,8 +41,12 @@ def trusted_points(specimen: Specimen, scheme: Scheme) -> Array:
     return points
 
 
-def teachers(study: Study) -> list[Specimen]:
-    """The finished specimens to learn from, those with more points placed by hand first."""
+def teachers(study: Study, known: Container[int] = ()) -> list[Specimen]:
+    """The finished specimens to learn from, those with more points placed by hand first.
+
+    Among equals, those with ``known`` keys are kept. Then later ones are taken, because a study
+    that was suggested for is sorted with the surest last.
+    """
     scheme, k = study.scheme, len(study.scheme.landmarks)
     by_hand, others = list[Specimen](), list[Specimen]()
     for s in study.specimens:
@@ -51,8 +55,8 @@ def teachers(study: Study) -> list[Specimen]:
                 break
             if not unfinished(s, scheme) and np.isfinite(trusted_points(s, scheme)).sum() >= 6:
                 (others if "a" in s.marks else by_hand).append(s)
-    others.sort(key=lambda specimen: -specimen.marks.count("p"))
-    return (by_hand + others)[:MOST_EXAMPLES]
+    others.sort(key=lambda s: (s.marks.count("p"), _key(s, trusted_points(s, scheme)) in known))
+    return (by_hand + others[::-1])[:MOST_EXAMPLES]
 
 
 def with_only_teachers(parts: Parts) -> Study:
@@ -60,7 +64,7 @@ def with_only_teachers(parts: Parts) -> Study:
     kept = Study()
     for part in parts:
         both = part.but(specimens=(*kept.specimens, *part.specimens))
-        kept = part.but(specimens=tuple(teachers(both)))
+        kept = part.but(specimens=tuple(filter(set(teachers(both)).__contains__, both.specimens)))
     return kept
 
 
@@ -75,7 +79,7 @@ def learn(study: Study, earlier: "LandmarkSuggester | None" = None) -> "Landmark
 
     known = {example.key: example for example in earlier.examples_} if earlier else {}
     examples = []
-    for specimen in teachers(study):
+    for specimen in teachers(study, set(known)):
         checkpoint()
         points = trusted_points(specimen, study.scheme)
         key = _key(specimen, points)
@@ -86,6 +90,9 @@ def learn(study: Study, earlier: "LandmarkSuggester | None" = None) -> "Landmark
             examples.append(known[key])
         except ShapeStudioError:
             continue  # A photo that cannot be used is reported where it is shown.
+    # The first few settle the shape that patches are cut for, so earlier ones keep their places.
+    places = {key: place for place, key in enumerate(known)}
+    examples.sort(key=lambda example: places[example.key])
     if earlier and [e.key for e in examples] == [e.key for e in earlier.examples_]:
         return earlier
     return LandmarkSuggester().learn(examples) if examples else None
@@ -97,7 +104,7 @@ def own_error(study: Study, suggester: "LandmarkSuggester") -> float | None:
     Only points placed by hand count, since an accepted one agrees with the suggester anyway.
     """
     errors, keys = [], {example.key for example in suggester.examples_}
-    for specimen in teachers(study)[:6] if len(keys) > 1 else ():
+    for specimen in teachers(study, keys)[:6] if len(keys) > 1 else ():
         points = trusted_points(specimen, study.scheme)
         if (key := _key(specimen, points)) in keys:
             others = type(suggester)().learn([e for e in suggester.examples_ if e.key != key])

@@ -150,14 +150,14 @@ def test_commands(record, tmp_path, points):
 def test_commands_on_photos(record, tmp_path):
     rings, kinds = made.outlines(50, 100, 2)
     for number, ring in enumerate(rings):
-        Image.fromarray(made.picture([ring * 70 + (160, 120)])).save(tmp_path / f"{number}.jpg")
+        Image.fromarray(made.filled(ring * 30 + 50, (100, 100))).save(tmp_path / f"{number}.png")
     model = ss.train_model(made.study_of(rings, kinds, outlines=True), method="lda")
     ss.save_model(model, tmp_path / "m.shapemodel")
     runs = []
     for count in SIZES:
         (folder := tmp_path / str(count)).mkdir()
         for number in range(count):
-            os.link(tmp_path / f"{number % 50}.jpg", folder / f"{number}.jpg")
+            os.link(tmp_path / f"{number % 50}.png", folder / f"{number}.png")
         study = folder.with_suffix(".shapes")
         runs.append(
             [
@@ -166,7 +166,7 @@ def test_commands_on_photos(record, tmp_path):
                 ("predict", tmp_path / "m.shapemodel", folder),
             ]
         )
-    report_commands(record, "photos", runs)
+    report_commands(record, "masks", runs)
     assert all(specimen.outline is not None for specimen in ss.read(study).specimens)
 
 

@@ -18,11 +18,7 @@ def timed(record, driver, count, points):
     def measure(name):
         with stalls(driver.window.activity) as watch:
             yield
-        blind = ", with no progress shown" if watch.unexplained > 1 else ""
-        record(
-            f"{count:,} × {points}: {name}",
-            f"{shown(watch.time)}; stall {shown(watch.longest)}; {resident()} MB{blind}",
-        )
+        record(f"{count:,} × {points}: {name}", str(watch))
 
     return measure
 

@@ -19,8 +19,10 @@ def beside(ours, theirs):
     return f"{shown(own)} against {shown(other)}: {other / own:.3g} times as fast"
 
 
-def cloud(count, seed=0):
-    return normalised(np.random.default_rng(seed).normal(0, 0.4, (count, 3)) + np.array([1, 0, 0]))
+def cloud(count, seed=0, spread=0.4):
+    return normalised(
+        np.random.default_rng(seed).normal(0, spread, (count, 3)) + np.array([1, 0, 0])
+    )
 
 
 def test_alignment_and_tps_beside_ktch(record, tmp_path):
@@ -74,6 +76,17 @@ def test_heatmaps(record, count):
     assert heatmap(points, fitted.radius_, window=window).values.max() == pytest.approx(
         peak, rel=0.02
     )
+
+
+@pytest.mark.parametrize("count", [1000, 100_000])
+@pytest.mark.parametrize("spread", [0.1, 0.4, 100])
+def test_heatmaps_at_any_radius(record, count, spread):
+    points, radii = cloud(count, spread=spread), (0.05, 0.3, 1, 1.7, 2.5, np.pi)
+    times = [seconds(lambda radius=radius: heatmap(points, radius)) for radius in radii]
+    record(f"Whole sphere, {count:,} of spread {spread}, radii 0.05 to π", [*map(shown, times)])
+    found = heatmap(points, 2.5)
+    cells = np.sin(found.theta)[:, None] * 2 * (np.pi / 256) ** 2
+    assert np.sum(found.values * cells) == pytest.approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize("radius", [0.05, 0.2, 0.6])

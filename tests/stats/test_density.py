@@ -134,7 +134,14 @@ def test_limits_are_named(space, radius, words):
 @pytest.mark.parametrize("kernel", ["auto", "triweight", "cap"])
 @pytest.mark.parametrize(
     ("space", "count", "radius"),
-    [("sphere", 20, 0.1), ("sphere", 4000, 0.2), ("sphere", 500, 1.9), ("axes", 500, 1.2)],
+    [
+        ("sphere", 20, 0.1),
+        ("sphere", 4000, 0.2),
+        ("sphere", 500, 1.9),
+        ("axes", 500, 1.2),
+        ("sphere", 1, 2.5),
+        ("sphere", 500, 3.1),
+    ],
 )
 def test_a_heatmap_is_within_a_hundredth_of_the_exact_peak(space, count, radius, kernel):
     points = cloud(count)
@@ -143,6 +150,18 @@ def test_a_heatmap_is_within_a_hundredth_of_the_exact_peak(space, count, radius,
     )
     grid = from_angles(found.phi, found.theta[:, None]).reshape(-1, 3)
     exact = np.exp(ss.KernelDensity(space, radius, kernel).fit(points).score_samples(grid))
+    assert abs(found.values.ravel() - exact).max() < 0.01 * exact.max()
+
+
+@pytest.mark.parametrize("radius", [0.3, 1.5, 3.1])
+def test_so_is_that_of_a_tight_cluster_under_a_wide_kernel(radius):
+    points = cloud(400, kappa=1000)
+    found, fitted = (
+        heatmap(points, radius, size=128),
+        ss.KernelDensity("sphere", radius).fit(points),
+    )
+    grid = from_angles(found.phi, found.theta[:, None]).reshape(-1, 3)
+    exact = np.exp(fitted.score_samples(grid))
     assert abs(found.values.ravel() - exact).max() < 0.01 * exact.max()
 
 

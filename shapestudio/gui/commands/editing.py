@@ -78,6 +78,11 @@ def exclude(window: "Window") -> None:
     )
 
 
+def clear(window: "Window") -> None:
+    ids = window.session.selection.targets
+    window.session.apply("Clear Landmarks", lambda study: edits.clear(study, ids), 5 * len(ids))
+
+
 def estimate(window: "Window") -> None:
     session, ids = window.session, window.session.selection.targets
     session.apply(

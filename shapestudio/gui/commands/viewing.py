@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTextBrowser
 from shapestudio import __version__
 from shapestudio.gui.actions import GESTURES, MENUS
 from shapestudio.gui.dialogs import Form
-from shapestudio.gui.theme import preferences
+from shapestudio.gui.preferences import preferences
 
 if TYPE_CHECKING:
     from shapestudio.gui.window import Window

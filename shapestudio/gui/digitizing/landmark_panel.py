@@ -67,13 +67,20 @@ class LandmarkPanel(QWidget):
         self.note, self.trust = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self._accept = button("Accept (A)", commands["digitize.accept"].trigger, primary=True)
         self._doubt = button("Doubtful (D)", commands["digitize.visit_doubtful"].trigger)
+        self._again = button("Suggest again (R)", commands["digitize.suggest_again"].trigger)
         head = row(
             label("Landmarks", "heading"),
             None,
             button("Scheme…", commands["editing.edit_scheme"].trigger),
         )
         self.setLayout(
-            column(head, (self.list, 1), self.note, row(self._accept, self._doubt), self.trust)
+            column(
+                head,
+                (self.list, 1),
+                self.note,
+                row(self._accept, self._doubt, self._again),
+                self.trust,
+            )
         )
 
     def _choose(self, item: QTreeWidgetItem | None) -> None:
@@ -101,6 +108,7 @@ class LandmarkPanel(QWidget):
             landmarks[focus].note if focus is not None and focus < len(landmarks) else ""
         )
         self._accept.setVisible(suggested is not None)
+        self._again.setVisible(suggested is None and "a" in specimen.marks)
         self._doubt.setVisible(bool(proposals.doubtful()))
         self.trust.setText(self._trust(suggested is not None and suggested.overall < NOT_FOUND))
         for text in (self.note, self.trust):

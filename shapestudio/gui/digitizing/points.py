@@ -153,6 +153,17 @@ class PointTool(Tool):
         if self.active is not None:
             self._place("Clear Landmark", self.active, None)
 
+    def suggest_again(self) -> None:
+        """Take back the accepted points, so that they follow those that are placed from now on."""
+        id = self.specimen.id
+        if "a" in self.specimen.marks:
+            self.desk.edit("Suggest Again", lambda study: edits.clear(study, [id], "a"))
+            self.desk.notice.tell(
+                "If the new suggestions are off too, drag two or three that lie far apart to "
+                "their places. The others follow."
+            )
+            self.desk.setFocus()
+
     def nudge(self, step: Array) -> None:
         if (index := self.active) is not None and np.isfinite(
             point := self._grabbable()[index] + step
@@ -216,7 +227,12 @@ class PointTool(Tool):
                 whose = (
                     "" if self.session.selection.current == specimen.id else f"{specimen.title}: "
                 )
-                self.desk.notice.tell(whose + slip.message, True, {slip.remedy: remedy})
+                again = (
+                    {"Suggest again": self.suggest_again}
+                    if "a" in specimen.marks and not whose
+                    else {}
+                )
+                self.desk.notice.tell(whose + slip.message, True, {slip.remedy: remedy, **again})
 
         self._checking.start(work, show)
 

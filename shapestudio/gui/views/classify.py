@@ -97,7 +97,7 @@ class Classify(Workspace):
             self.comparison.fold_choice,
             last=[self.with_suggester, self.predictions_button, self.export_button],
         )
-        self.setFocusProxy(self.comparison.table.view)
+        self.first = self.comparison.table.view
         session.selection.current_changed.connect(self._show_current)
 
     def refresh(self) -> None:

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from hashlib import blake2b
 
 import numpy as np
-from PySide6.QtCore import QObject, QSignalBlocker, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter
 
 from shapestudio.errors import ShapeStudioError
 from shapestudio.gui.figures.classification import confusion_figure
-from shapestudio.gui.figures.marks import Figure
+from shapestudio.gui.figures.marks import Figure, Lines
+from shapestudio.gui.painting import paint_marks
 from shapestudio.gui.session import Session
 from shapestudio.gui.tasks import Task
-from shapestudio.gui.views.plots import Plot
+from shapestudio.gui.views.plots import LinkedView, Plot
 from shapestudio.gui.views.tables import Index, TableCard
+from shapestudio.gui.views.viewport import ARROWS
 from shapestudio.gui.widgets import Choice, button, label, squeezable
 from shapestudio.shape.preshapes import Array
 from shapestudio.stats.methods import suitable
@@ -28,6 +31,32 @@ def digest(lesson: Lesson) -> bytes:
     parts = (lesson.shapes, lesson.labels, lesson.units, lesson.sample.ids)
     each = (blake2b(np.ascontiguousarray(part).data).digest() for part in parts)
     return b"".join(each) + lesson.unit.encode()
+
+
+class _MatrixView(LinkedView):
+    """Rings the chosen cell, which the arrows move."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.cell: Array | None = None
+        self.clicked.connect(self._choose)
+
+    def _choose(self, at: Array) -> None:
+        cell = np.round(at)
+        self.cell = cell if cell.min() >= 0 and cell.max() < self.figure.box[2] else None
+        self.top.update()
+
+    def _draw_top(self, painter: QPainter) -> None:
+        if self.cell is not None and self.figure.marks:
+            ring = self.cell + np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * 0.47
+            paint_marks(painter, [Lines(ring, "alert", 2)], *self.mapping(), self.colours)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if (key := Qt.Key(event.key())) in ARROWS:
+            cell = np.zeros(2) if self.cell is None else self.cell + ARROWS[key]
+            self.clicked.emit(cell.clip(0, self.figure.box[2] - 0.5))
+        else:
+            super().keyPressEvent(event)
 
 
 class Comparison(QObject):
@@ -47,7 +76,7 @@ class Comparison(QObject):
         self.resume, self.sentence = button("Go on", self.run), squeezable(label(wrap=True))
         self.table = TableCard(session, self.resume, sortable=False, below=self.sentence)
         self.table.view.selectionModel().currentRowChanged.connect(self._choose_method)
-        self.confusion = Plot(session)
+        self.confusion = Plot(session, view=_MatrixView(session))
         self.confusion.view.clicked.connect(self._choose_cell)
 
     @property

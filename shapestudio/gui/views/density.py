@@ -165,7 +165,7 @@ class Density(Workspace):
         self.lay_out(
             holding(column(controls, (split("density", (self._top, 5), (bottom, 3), down=True), 1)))
         )
-        self.setFocusProxy(self.kind)
+        self.first = self.kind
 
     def refresh(self) -> None:
         study, kind, mode, kernel = (

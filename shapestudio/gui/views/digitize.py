@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import (
     QGridLayout,
@@ -90,12 +91,17 @@ class Digitize(QWidget):
         self.setLayout(column(bar, (row((stage, 1), side), 1)))
         for notice in (self.trouble, self.notice):
             notice.raise_()
-        self.setFocusProxy(desk)
+        self.first = desk
         for signal in (session.changed, session.selection.current_changed, self.photos.arrived):
             signal.connect(self._follow)
+        # Whoever comes here from a plot or a table wants to know what is odd about the specimen.
+        session.selection.opened.connect(self._check, Qt.ConnectionType.QueuedConnection)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()
+
+    def _check(self) -> None:
+        self.points.check()
 
     def reload(self) -> None:
         """Read the photos from the disk again."""
@@ -234,6 +240,10 @@ class Digitize(QWidget):
         self._with("points")
         self.points.proposals.accept(self.points.check)
         self.desk.setFocus()
+
+    def suggest_again(self) -> None:
+        self._with("points")
+        self.points.suggest_again()
 
     def _accept_and_go_on(self) -> None:
         if self.desk.tool is self.points:

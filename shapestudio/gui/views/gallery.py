@@ -39,7 +39,7 @@ class _Picture(QStyledItemDelegate):
         self._gallery = gallery
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(self._gallery.side + 8, self._gallery.side + 38)
+        return QSize(self._gallery.cell + 8, self._gallery.side + 38)
 
     def paint(self, painter: QPainter, option: Any, index: Index) -> None:
         gallery, area = self._gallery, QRectF(option.rect)
@@ -54,7 +54,7 @@ class _Picture(QStyledItemDelegate):
             ):
                 painter.setPen(QColor(COLOURS[role]))
                 short = option.fontMetrics.elidedText(
-                    text, Qt.TextElideMode.ElideMiddle, gallery.side
+                    text, Qt.TextElideMode.ElideMiddle, gallery.cell
                 )
                 painter.drawText(
                     area.adjusted(0, gallery.side + 6 + 15 * line, 0, 0),
@@ -72,6 +72,8 @@ class Gallery(QListView):
         super().__init__()
         self.session, self.side, self.remark = session, side, remark
         self.ids: Sequence[int] = []
+        #: The width of a cell, which grows to fit the names.
+        self.cell = side
         self._model = _Ids(self)
         self.setModel(self._model)
         self.setItemDelegate(_Picture(self))
@@ -86,5 +88,7 @@ class Gallery(QListView):
 
     def show_specimens(self, ids: Sequence[int]) -> None:
         self._model.beginResetModel()
-        self.ids = ids
+        self.ids, some = ids, self.session.study.each(ids[:50])
+        widths = (self.fontMetrics().horizontalAdvance(specimen.title) + 2 for specimen in some)
+        self.cell = max(self.side, min(max(widths, default=0), 170))
         self._model.endResetModel()

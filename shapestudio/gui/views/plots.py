@@ -21,6 +21,7 @@ from shapestudio.gui.widgets import IconButton, Part, column, label, row, squeez
 from shapestudio.shape.preshapes import Array
 
 _ADDS = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+_ZOOMS = {"+": 1.5, "=": 1.5, "-": 1 / 1.5}
 
 
 class HoverCard(QWidget):
@@ -202,6 +203,11 @@ class LinkedView(FigureView):
         ids, key = self.figure.ids, Qt.Key(event.key())
         if key == Qt.Key.Key_Home:
             self.fit()
+        elif event.text() in _ZOOMS:
+            current = self.figure.spots[ids == self.selection.current]
+            self.zoom(_ZOOMS[event.text()], current[0, 0] if current.size == 2 else None)
+        elif key in ARROWS and event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            self.pan(np.array(ARROWS[key]) * -40 / self.mapping()[0])
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.selection.current is not None:
             self.selection.open(self.selection.current)
         elif key in ARROWS and len(ids):
@@ -209,6 +215,8 @@ class LinkedView(FigureView):
             order = ids[np.argsort(self.figure.spots[:, 0] @ toward)]
             id = int(order[(np.argmax(order == self.selection.current) + 1) % len(order)])
             self.selection.select([id], bool(event.modifiers() & _ADDS), id)
+            if self.figure.shape_at:
+                self.pointed.emit(self.figure.shape_at(self.figure.spots[ids == id][0, 0]))
         else:
             event.ignore()
 

@@ -65,7 +65,7 @@ class Shapes(Workspace):
         top = split("shapes-top", (self.cloud, 3), (self.scores, 5), (self.under_cursor, 3))
         bottom = split("shapes-bottom", (self.spectrum, 3), (self.strip, 8))
         self.lay_out(split("shapes", (top, 4), (bottom, 3), down=True), self.basis)
-        self.setFocusProxy(self.scores.view)
+        self.first = self.scores.view
 
     def _other_basis(self) -> None:
         first = 2 if self.basis.value == "eigen" else 1

@@ -21,6 +21,7 @@ _MENU = (
     "editing.mirror",
     "editing.exclude",
     "editing.estimate",
+    "editing.clear",
     "editing.add_on_photo",
     "editing.repeat",
     "editing.remove",
@@ -112,6 +113,7 @@ class SpecimenList(QFrame):
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter by name, label or state")
         self.filter.textChanged.connect(self._list)
+        self.filter.returnPressed.connect(self._enter_list)
         self.order = Choice("Order of the list", {}, self._list)
         self.classes = Choice(
             "The label column that holds the classes",
@@ -136,8 +138,13 @@ class SpecimenList(QFrame):
         session.thumbnails.arrived.connect(self.view.viewport().update)
         self._changed(Study(), session.study)
 
+    def _enter_list(self) -> None:
+        self.view.setFocus()
+        if self.rows.ids and self.session.selection.current not in self.rows.ids:
+            self.session.selection.select(self.rows.ids[:1])
+
     def sizeHint(self) -> QSize:
-        return QSize(326, 400)
+        return QSize(min(max(self.view.columnWidth(0) + 130, 326), 380), 400)
 
     def neighbours(self, id: int) -> list[int]:
         """The specimens after and before one, as they are listed."""
@@ -171,9 +178,11 @@ class SpecimenList(QFrame):
     def _show(self, ids: list[int]) -> None:
         first, fresh = not self.rows.ids, self.rows.columns != self.session.study.columns
         self.rows.show(ids)
+        everyone, metrics = self.session.study.specimens, self.fontMetrics()
+        some = everyone[:: len(everyone) // 200 + 1]
         if first:
-            self.view.setColumnWidth(0, 154)
-        some, metrics = self.session.study.specimens[:200], self.fontMetrics()
+            widest = max((metrics.horizontalAdvance(s.title) for s in some), default=0)
+            self.view.setColumnWidth(0, min(max(widest + 54, 154), 280))
         for section, name in enumerate(self.rows.columns if fresh else (), 1):
             texts = {name, *(specimen.labels.get(name, "") for specimen in some)}
             self.view.setColumnWidth(

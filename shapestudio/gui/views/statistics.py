@@ -156,7 +156,7 @@ class Statistics(Workspace):
             card=True,
         )
         self.lay_out(holding(column(self.tabs, head, (self.results, 1))))
-        self.setFocusProxy(self.tabs)
+        self.first = self.tabs
         session.selection.current_changed.connect(self._show_detail)
 
     @property

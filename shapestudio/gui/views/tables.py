@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QTableView
 
 from shapestudio.files.sheets import write_table
@@ -99,6 +99,8 @@ class TableCard(QFrame):
         view.setSortingEnabled(sortable)
         view.selectionModel().currentRowChanged.connect(self._choose)
         view.activated.connect(self._open)
+        if sortable:
+            QShortcut("Space", view, self._sort, context=Qt.ShortcutContext.WidgetShortcut)
         session.selection.changed.connect(self._selection_changed)
         head = row(
             (self.title, 1), *controls, IconButton("export", "Export as CSV or XLSX", self.export)
@@ -121,6 +123,14 @@ class TableCard(QFrame):
         for section in range(min(len(table.header), 12)):
             self.view.resizeColumnToContents(section)
             header.resizeSection(section, header.sectionSize(section) + 8)
+
+    def _sort(self) -> None:
+        """Sort by the current column, and if it is sorted by that already, the other way."""
+        header, section = self.view.horizontalHeader(), max(self.view.currentIndex().column(), 0)
+        rising, falling = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
+        again = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (section, rising)
+        self.view.sortByColumn(section, falling if again else rising)
+        self.view.setCurrentIndex(self.rows.index(0, section))
 
     def _selection_changed(self) -> None:
         if self.table.ids and self.isVisible():

@@ -95,6 +95,9 @@ class DataBar(QWidget):
 class Workspace(QWidget):
     """A subclass gives `refresh`, which is called when it is in view and the study has changed."""
 
+    #: The control that gets the keyboard first.
+    first: QWidget
+
     def __init__(
         self,
         session: Session,
