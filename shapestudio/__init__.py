@@ -7,7 +7,7 @@ so importing this package is instant and never imports Qt.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "errors": ["ShapeStudioError"],
@@ -34,7 +34,8 @@ _HOMES = {
     "vision.photos": ["read_photo"],
     "vision.tracing": ["trace_outline"],
     "study.values": ["Scheme", "Specimen", "Study"],
-    "study.models": ["Model", "lesson_of", "train_model", "validate"],
+    "study.lessons": ["lesson_of"],
+    "study.models": ["Model", "train_model", "validate"],
     "study.predictions": ["predict_study"],
     "study.outlining": ["trace_study"],
     "study.samples": ["sample_of"],

@@ -1,7 +1,7 @@
 """Running a function in a process of its own.
 
-Parsing a large file holds Python's lock for long stretches, and would freeze the window even from
-a thread. Here only the result comes back, through a pipe and a little at a time.
+Parsing a large file, or loading a large library, holds Python's lock for long stretches, and would
+freeze the window even from a thread. Here only the result comes back, a little at a time.
 """
 
 import pickle
@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 
 def apart(work: Callable[..., R], *arguments: Any) -> R:
-    """The result of ``work(*arguments)``. Cancelling ends the process, so it must only read."""
+    """The result of ``work(*arguments)``. Cancelling kills the process."""
     home = str(Path(__file__).parents[1])
     start = f"import sys; sys.path.insert(0, {home!r}); import {__name__} as m; m.serve()"
     command, pipe = [sys.executable, "-P", "-c", start], subprocess.PIPE
@@ -35,7 +35,7 @@ def apart(work: Callable[..., R], *arguments: Any) -> R:
             child.kill()
     if answer.exception():
         raise ShapeStudioError(
-            "Reading stopped unexpectedly. The file may be too large for memory."
+            "The work stopped unexpectedly. It may need more memory than is free."
         )
     if isinstance(result := answer.result(), Exception):
         raise result

@@ -113,7 +113,8 @@ class Driver:
         if into:
             into.setFocus()
             into.selectAll()
-        QTest.keyClicks(into or QApplication.focusWidget(), text)
+        for letter in text:
+            QTest.keyClicks(into or QApplication.focusWidget(), letter)
 
     def menu(self, id, answer=None):
         """Choose a menu item, and answer its file dialog."""

@@ -15,12 +15,12 @@ from shapestudio.cli.terminal import PATH, progress, read, say
 from shapestudio.errors import ShapeStudioError, counted
 
 if TYPE_CHECKING:
-    from shapestudio.study.models import Lesson
+    from shapestudio.study.lessons import Lesson
     from shapestudio.study.predictions import Prediction
 
 
 def _lesson(source: Path, by: str, group: str | None, use: str | None, **options: Any) -> "Lesson":
-    from shapestudio.study.models import lesson_of
+    from shapestudio.study.lessons import lesson_of
 
     study = read([source], **options)
     for column in filter(None, (by, group)):
@@ -118,7 +118,7 @@ def predict(
     """Classify specimens or photos, as CSV on standard output."""
     from shapestudio.files.models import load_model
     from shapestudio.files.parts import parts_of
-    from shapestudio.files.sheets import continued, rows_done, write_rows
+    from shapestudio.files.sheet_writing import continued, rows_done, write_rows
     from shapestudio.study.batches import Batch, every
     from shapestudio.study.predictions import predict_parts, prediction_header, prediction_row
 

@@ -12,7 +12,7 @@ import numpy as np
 from shapestudio.errors import ShapeStudioError, listed, one_of
 from shapestudio.files import archives, backups, database
 from shapestudio.files.formats import coco, dlib, morphologika, nts, tables, tps
-from shapestudio.files.sheets import write_table
+from shapestudio.files.sheet_writing import write_table
 from shapestudio.shape.outlines import resample_outline
 from shapestudio.study.edits import padded
 from shapestudio.study.samples import point_names, points_of

@@ -14,7 +14,7 @@ from shapestudio import __version__
 from shapestudio.assets import RESOURCES
 from shapestudio.errors import ShapeStudioError
 from shapestudio.files.disk import relative, write_lines
-from shapestudio.gui.figures import classification, densities, shapes, statistics
+from shapestudio.gui.figures import classification, densities, shapes, statistics, strip
 from shapestudio.gui.figures.deformations import deformation_figure
 from shapestudio.gui.figures.marks import Figure
 from shapestudio.gui.views.figure_files import drawing
@@ -24,6 +24,7 @@ from shapestudio.stats.formulas import quoted
 from shapestudio.stats.methods import METHODS
 from shapestudio.study import findings, models
 from shapestudio.study.densities import panels
+from shapestudio.study.lessons import lesson_of
 from shapestudio.study.morphospace import Morphospace, morphospace
 from shapestudio.study.overview import describe
 from shapestudio.study.slices import decision_map
@@ -61,7 +62,7 @@ def _shapes(space: Morphospace) -> Section:
             shapes.cloud_figure(space),
             shapes.score_figure(space, "pca", axes[0], axes[-1], "hulls"),
             shapes.spectrum_figure(space, "eigen", 2),
-            shapes.strip_figure(space, shapes.deformers(space, "eigen", 2), "eigen", 2, 1.5),
+            strip.strip_figure(space, strip.deformers(space, "eigen", 2), "eigen", 2, 1.5),
         ],
         [
             Table(
@@ -103,7 +104,7 @@ def _finding(
 
 
 def _classifiers(space: Morphospace) -> Section:
-    lesson = models.lesson_of(space.study)
+    lesson = lesson_of(space.study)
     methods = [models.first_method(lesson)]
     # On a large study, each further method would take minutes.
     methods += ["lda", "normal", "kernel"] if methods == ["auto"] else []

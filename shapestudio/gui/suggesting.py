@@ -25,6 +25,10 @@ class Suggesting(QObject):
         self._rest = QTimer(self, singleShot=True, interval=1500)
         self._rest.timeout.connect(self._measure)
 
+    @property
+    def busy(self) -> bool:
+        return self._learning.busy
+
     def update(self) -> None:
         study = self._session.study
         self._learning.start(lambda: learn(study, self.suggester), self._take)

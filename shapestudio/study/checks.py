@@ -51,7 +51,8 @@ def find_slip(study: Study, id: int) -> Slip | None:
     if found.scores[0] < 1.5 * FAR:
         return None
     if strays := tuple(index[point] for point in found.at_fault(0)):
-        message = f"Far from its usual place: landmark {listed([names[i] for i in strays])}."
+        which = listed([names[index] for index in strays])
+        message = f"Far from the usual place: landmark{'s' * (len(strays) > 1)} {which}."
         return Slip(message, strays, "Go to it")
     message = "This shape is far from all the others."
     return Slip(message, (), "Exclude it", lambda now: edits.set_fields(now, [id], excluded=True))

@@ -9,7 +9,8 @@ import numpy as np
 from shapestudio.errors import ShapeStudioError, SpecimenError, listed
 from shapestudio.shape.preshapes import Array, collapsed
 from shapestudio.study.batches import Batch, every
-from shapestudio.study.models import Lesson, Model
+from shapestudio.study.lessons import Lesson
+from shapestudio.study.models import Model
 from shapestudio.study.outlining import with_outline
 from shapestudio.study.samples import listed_outline, outline_of, points_of
 from shapestudio.study.schemes import adopt_scheme

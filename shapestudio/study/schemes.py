@@ -1,4 +1,4 @@
-"""Changing a study's scheme so that every specimen stays right, and joining studies."""
+"""Changing a study's scheme so that every specimen stays right."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -18,7 +18,8 @@ from shapestudio.shape.preshapes import (
     to_points,
 )
 from shapestudio.shape.procrustes import align
-from shapestudio.study.models import Lesson, Model
+from shapestudio.study.lessons import Lesson
+from shapestudio.study.models import Model
 
 SLICES = {"means": "Through the class means", "pca": "PC1 and PC2", "eigen": "v₁ and v₂"}
 

@@ -58,13 +58,16 @@ def test_from_photos_of_leaves_to_a_report(driver, step, tmp_path):
     with step("open the photos"):
         driver.drop(data("photos", "grape_leaves", "images"))
     with step("click the first leaf"):
-        driver.click(driver.desk, *truth[driver.current.name])
+        for point in truth[driver.current.name]:
+            driver.click(driver.desk, point, settle=False)
+            driver.pause(50)
     with step("name a landmark"):
         driver.key("Ctrl+K")
         driver.click_cell(driver.form.landmarks, 0)
         driver.type("petiole")
     driver.key("Return")
     driver.confirm()
+    assert driver.study.scheme.names[0] == "petiole"
     with step("see suggestions on the second"):
         driver.key("N")
     with step("click four more"):
@@ -92,6 +95,10 @@ def test_from_photos_of_leaves_to_a_report(driver, step, tmp_path):
             for index in (0, 8, 15, 23):
                 driver.click_cell(driver.digitize.points.panel.list, index)
                 driver.click(driver.desk, truth[driver.current.name][index])
+        with step("visit the doubtful points"):
+            while (points := driver.digitize.points).proposals.doubtful():
+                driver.key("D")
+                driver.click(driver.desk, truth[driver.current.name][points.armed])
         driver.key("A")
         assert miss(driver.current, truth) < 0.05
     assert np.mean([miss(s, truth) for s in driver.study.specimens if s.placed.all()]) < before

@@ -1,7 +1,5 @@
-import csv
 import html
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -9,47 +7,11 @@ import sys
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
+from commanding import apart, run, table
 from real_data import ROOT
 
 import shapestudio as ss
-from shapestudio.cli.main import main
 from shapestudio.study import edits, labels
-from shapestudio.study.batches import Batch
-from shapestudio.study.outlining import trace_all
-
-
-def run(*words, code=0):
-    result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result
-
-
-def table(result):
-    return list(csv.DictReader(result.stdout.splitlines()))
-
-
-def apart(*words, **environment):
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    }
-    return subprocess.run(
-        [sys.executable, *map(str, words)], capture_output=True, text=True, env=kept | environment
-    )
-
-
-@pytest.fixture
-def folder(example, tmp_path):
-    """Eighteen photos in a folder for each species, and one that is damaged."""
-    for specimen in ss.read(example).specimens[:18]:
-        (into := tmp_path / "leaves" / specimen.labels["species"]).mkdir(
-            parents=True, exist_ok=True
-        )
-        shutil.copy(specimen.photo, into)
-    (into / "bad.jpg").write_text("not a photo")
-    return tmp_path / "leaves"
 
 
 def test_from_a_folder_to_predictions_on_raw_photos(folder, example, tmp_path):
@@ -232,30 +194,6 @@ def test_every_public_name_loads_without_qt_and_help_without_numpy():
         ).returncode
         == 0
     )
-
-
-def test_a_batch_that_is_given_up_leaves_the_workers_ready(folder):
-    study = ss.read(folder)
-    abandoned = trace_all([study])
-    next(abandoned)
-    del abandoned
-    assert sum(specimen.outline is not None for specimen, _ in trace_all([study])) == 18
-
-
-def test_a_cluster_gives_the_same_outlines_though_a_worker_is_killed(folder):
-    from distributed import LocalCluster
-
-    study = ss.read(folder)
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        found = trace_all([study], batch=Batch(cluster.scheduler_address))
-        first = next(found)
-        os.kill(cluster.workers[0].pid, 9)
-        remote = [first, *found]
-    for (there, problem), (here, same) in zip(remote, trace_all([study]), strict=True):
-        assert problem == same
-        assert problem or np.allclose(there.outline, here.outline, atol=1e-3)
 
 
 def test_a_built_wheel_runs_the_example_outside_the_checkout(tmp_path):

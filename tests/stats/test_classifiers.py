@@ -116,6 +116,16 @@ def test_groups_keep_copies_from_leaking():
     assert honest.confusion.sum() == 72
 
 
+def test_solving_by_halves_is_accurate_on_near_copies():
+    points = np.random.default_rng(0).normal(size=(601, 5))
+    points[1::2] = points[:-1:2] + 1e-4
+    distances = np.sum((points[:, None] - points) ** 2, axis=2)
+    _, inverse = fragments._solved(distances, 20, np.full(601, 1e-4), np.eye(601))
+    assert_allclose(
+        inverse @ (np.exp(-distances / 20) + 1e-4 * np.eye(601)), np.eye(601), atol=1e-7
+    )
+
+
 def test_the_closed_form_is_the_same_as_refitting():
     shapes, labels = made.outlines(48, 80, 3, noise=0.25)
     groups = np.arange(48) % 12

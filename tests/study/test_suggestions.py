@@ -7,6 +7,16 @@ from shapestudio.study import edits, suggestions
 from shapestudio.study.values import Curve
 
 
+def test_of_many_accepted_specimens_the_last_teach_and_earlier_teachers_stay(
+    drawn_example, monkeypatch
+):
+    monkeypatch.setattr(suggestions, "MOST_EXAMPLES", 3)
+    study = edits.set_fields(ss.read(drawn_example), range(2, 55), marks="a" * 10)
+    assert [specimen.id for specimen in suggestions.teachers(study)] == [1, 54, 53]
+    earlier = suggestions.learn(study.but(specimens=study.specimens[:3]))
+    assert suggestions.learn(study, earlier) is earlier
+
+
 def test_curves_are_suggested_too_and_estimates_teach_nothing(drawn_example):
     study = edits.remove(ss.read(drawn_example), range(6, 61))
     truth = study.by_id(5).landmarks

@@ -227,6 +227,14 @@ def test_a_suggestion_that_was_cut_short_is_asked_for_again(driver, leaves):
     assert proposed.shape == (10, 2) and np.median(np.hypot(*(proposed - leaves[12]).T)) < 3
 
 
+def test_a_hasty_enter_does_not_pass_over_a_specimen(driver, leaves):
+    driver.key("N", "P", "N", "Return", settle=False)
+    assert driver.selection.current == 11
+    driver.settle()
+    driver.key("Return")
+    assert driver.study.by_id(11).placed.all() and driver.selection.current == 12
+
+
 def test_waiting_work_survives_a_change_of_specimen(driver, discs):
     """No result arrives between these steps, as on a photo that is slow to work on."""
     curves, outlines = (driver.digitize.tools[name] for name in ("curves", "outline"))

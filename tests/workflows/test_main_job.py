@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 
 import shapestudio as ss
 from shapestudio.cli.main import main
-from shapestudio.gui.views.plots import HoverCard
+from shapestudio.gui.views.linked_view import HoverCard
 
 
 def pick(driver, workspace, method):

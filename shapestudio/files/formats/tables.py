@@ -17,7 +17,8 @@ from shapestudio.files.formats.records import (
     whole_points,
 )
 from shapestudio.files.formats.table_layouts import Layout, by_number, label_header, layout_of
-from shapestudio.files.sheets import Line, as_text, numbers, write_table
+from shapestudio.files.sheet_writing import write_table
+from shapestudio.files.sheets import Line, as_text, numbers
 from shapestudio.shape.preshapes import Array
 from shapestudio.study.tables import MadeRows, Table, coordinate_names, number_rows
 from shapestudio.study.values import Specimen, Study

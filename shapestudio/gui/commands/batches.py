@@ -69,10 +69,10 @@ def contact_sheet(window: "Window", trouble: str = "") -> None:
     sheet = Gallery(session, 132, remark)
     sheet.show_specimens([specimen.id for specimen in traced])
     doubtful = sum(bool(remark(specimen)[0]) for specimen in traced)
-    text = (
-        f"{counted(len(traced), 'outline')}, the doubtful first ({doubtful:,}). Double-click one "
-        f"to correct it.{trouble}"
-    )
+    first = f"The doubtful ones ({doubtful:,}) come first" if doubtful else "None looks doubtful"
+    text = f"{counted(len(traced), 'outline')}. {first}. Double-click one to correct it.{trouble}"
+    if window.bench and not session.study.scheme.landmarks:
+        window.bench.digitize.use("outline")
     form = Form(window, "Contact sheet", None, text, (sheet, 1), size=window.size())
     sheet.activated.connect(form.accept)
     sheet.activated.connect(lambda: window.run("digitize.use:outline"))

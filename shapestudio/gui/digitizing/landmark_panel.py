@@ -12,7 +12,7 @@ from shapestudio.gui.digitizing.proposals import Proposals
 from shapestudio.gui.digitizing.tool import Desk
 from shapestudio.gui.painting import paint_marks
 from shapestudio.gui.theme import COLOURS
-from shapestudio.gui.widgets import button, column, label, row
+from shapestudio.gui.widgets import button, column, holding, label, row
 from shapestudio.study.suggestions import NOT_FOUND
 from shapestudio.study.values import Specimen
 
@@ -68,6 +68,18 @@ class LandmarkPanel(QWidget):
         self._accept = button("Accept (A)", commands["digitize.accept"].trigger, primary=True)
         self._doubt = button("Doubtful (D)", commands["digitize.visit_doubtful"].trigger)
         self._again = button("Suggest again (R)", commands["digitize.suggest_again"].trigger)
+        self._start = holding(
+            column(
+                label(
+                    "Click the landmarks on the photo, in an order that you can repeat. "
+                    "The next photo then gets them suggested.",
+                    wrap=True,
+                ),
+                label("Or work with outlines:", wrap=True),
+                button("Trace all outlines (Ctrl+T)", commands["batches.trace_all"].trigger),
+                spacing=10,
+            )
+        )
         head = row(
             label("Landmarks", "heading"),
             None,
@@ -76,6 +88,7 @@ class LandmarkPanel(QWidget):
         self.setLayout(
             column(
                 head,
+                self._start,
                 (self.list, 1),
                 self.note,
                 row(self._accept, self._doubt, self._again),
@@ -107,16 +120,20 @@ class LandmarkPanel(QWidget):
         self.note.setText(
             landmarks[focus].note if focus is not None and focus < len(landmarks) else ""
         )
+        self._start.setVisible(not landmarks)
         self._accept.setVisible(suggested is not None)
         self._again.setVisible(suggested is None and "a" in specimen.marks)
         self._doubt.setVisible(bool(proposals.doubtful()))
-        self.trust.setText(self._trust(suggested is not None and suggested.overall < NOT_FOUND))
+        lost = suggested is not None and suggested.overall < NOT_FOUND
+        self.trust.setText(self._trust(lost, specimen.placed.sum() >= 3))
         for text in (self.note, self.trust):
             text.setVisible(bool(text.text()))
         self.guide.index = focus
         self.guide.update()
 
-    def _trust(self, lost: bool) -> str:
+    def _trust(self, lost: bool, pointed_out: bool) -> str:
+        if lost and pointed_out:
+            return "This specimen is unlike the finished ones, so check every point."
         if lost:
             return "No such specimen was found here. Click two or three landmarks to point it out."
         if (error := self._session.suggesting.error) is None:

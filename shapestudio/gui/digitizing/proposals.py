@@ -42,6 +42,14 @@ class Proposals:
         )
 
     @property
+    def awaited(self) -> bool:
+        """Whether there is nothing to accept yet, but soon will be."""
+        specimen, scheme = self.desk.specimen, self.session.study.scheme
+        wanted = self.enabled and specimen and suggestions.open_to_suggestion(specimen, scheme)
+        coming = self._task.busy or self.session.suggesting.busy
+        return bool(wanted and coming and not self.suggested)
+
+    @property
     def points(self) -> Array:
         specimen, suggested = self.desk.specimen, self.suggested
         if not (specimen and suggested):

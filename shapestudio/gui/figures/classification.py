@@ -25,7 +25,7 @@ from shapestudio.shape.preshapes import Array
 from shapestudio.shape.procrustes import align
 from shapestudio.stats.classifiers.discriminant import LinearDiscriminant
 from shapestudio.stats.validation import Validation
-from shapestudio.study.models import Lesson
+from shapestudio.study.lessons import Lesson
 from shapestudio.study.slices import DecisionMap
 from shapestudio.study.tables import Table
 
@@ -51,7 +51,7 @@ def confusion_figure(result: Validation) -> Figure:
             )
         )
     rows = [(place, name[:14]) for place, name in enumerate(names)][:: n // 25 + 1]
-    columns = [(place, name[: max(3, 44 // n)]) for place, name in enumerate(names)][:: n // 13 + 1]
+    columns = [(place, name[: max(3, 48 // n)]) for place, name in enumerate(names)][:: n // 13 + 1]
     return Figure(
         "Confusion matrix, cross-validated",
         marks,

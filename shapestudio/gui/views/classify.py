@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from PySide6.QtGui import QAction, QHideEvent
 
+from shapestudio.apart import apart
 from shapestudio.errors import ShapeStudioError, counted
 from shapestudio.files.models import SUFFIX, save_model
-from shapestudio.files.sheets import write_table
+from shapestudio.files.sheet_writing import write_table
 from shapestudio.gui import dialogs
 from shapestudio.gui.figures import classification as figures
 from shapestudio.gui.figures.marks import Figure
@@ -33,7 +34,8 @@ from shapestudio.stats.methods import METHODS
 from shapestudio.stats.validation import Validation
 from shapestudio.study import models
 from shapestudio.study.labels import set_labels
-from shapestudio.study.models import Lesson, Model
+from shapestudio.study.lessons import Lesson, lesson_of
+from shapestudio.study.models import Model
 from shapestudio.study.predictions import (
     UNLIKE,
     Prediction,
@@ -61,7 +63,7 @@ class Classify(Workspace):
     def __init__(self, session: Session, commands: Mapping[str, QAction]) -> None:
         super().__init__(session, commands, "Training", classifying=True)
         self.trained: _Trained | None = None
-        self._key, self._cell_open = b"", False
+        self._key = b""
         self._mapping, self._scoring = Task(session.workers, "Mapping"), Task(session.workers)
         self.comparison = Comparison(session, self)
         self.comparison.method_chosen.connect(self._train)
@@ -77,7 +79,8 @@ class Classify(Workspace):
             Gallery(session, 72, self._remark),
             squeezable(label(role="heading")),
         )
-        self.accept_button = button("Accept as labels", self._accept)
+        self.accept_button = button("", self._accept)
+        self.accept_button.hide()
         self.with_suggester = check("Suggester", lambda: None)
         self.with_suggester.setToolTip(
             "Export landmark suggestion with the model, so that it classifies raw photos"
@@ -108,7 +111,7 @@ class Classify(Workspace):
         )
 
         def work() -> tuple[Lesson, bytes]:
-            lesson = models.lesson_of(study)
+            lesson = lesson_of(study)
             return lesson, digest(lesson)
 
         self._offer_exports(False)
@@ -214,37 +217,43 @@ class Classify(Workspace):
         )
         if not (trained and current and self.isVisible()):
             return
-        specimen, pictures = current[0], not self._cell_open
+        specimen = current[0]
 
         def show(result: tuple[Prediction, list[int]]) -> None:
             found, nearest = result
-            own = specimen.labels.get(trained.lesson.column)
-            caption = (
-                "⚠ Unlike every class."
-                if found.note == UNLIKE
-                else found.note or (f"Labelled {own}." if own else "Not labelled.")
-            )
+            caption = "⚠ Unlike every class." if found.note == UNLIKE else found.note
             self.scores.show_figure(
                 figures.scores_figure(
                     specimen.title,
                     trained.lesson,
                     trained.model.classes_,
                     found.probabilities,
-                    caption,
+                    caption or self._record_of(specimen, trained),
                 )
             )
-            if pictures:
-                self.gallery_title.setText("Its nearest training specimens")
-                self.gallery.show_specimens(nearest)
+            self.scores.show()
+            self.gallery_title.setText("Its nearest training specimens")
+            self.gallery.show_specimens(nearest)
 
         self._scoring.start(
             lambda: predict_with_neighbours(trained.model, trained.lesson, specimen), show
         )
 
+    def _record_of(self, specimen: Specimen, trained: _Trained) -> str:
+        """The model has seen a labelled specimen, so its held-out prediction says more."""
+        result, lesson = self.comparison.results.get(trained.method), trained.lesson
+        if not (own := specimen.labels.get(lesson.column)):
+            return "Not labelled."
+        if isinstance(result, Validation) and specimen.id in lesson.sample.ids:
+            (taken,) = result.predicted[lesson.sample.ids == specimen.id]
+            return f"Trained on as {own}. Held out, it was taken for {taken}."
+        return f"Labelled {own}."
+
     def _show_cell(self, ids: Array, title: str) -> None:
-        self._cell_open = True
+        """The cell's specimens take the room of the scores, until another specimen is chosen."""
         self.session.selection.select(ids)
-        self._cell_open = False
+        self._scoring.cancel()
+        self.scores.hide()
         self.gallery_title.setText(title)
         self.gallery.show_specimens(ids.tolist())
 
@@ -271,9 +280,12 @@ class Classify(Workspace):
                     else models.validate(trained.lesson, trained.method, folds)
                 )
                 model = models.validated(trained.model, trained.lesson, result, folds)
-                save_model(
-                    models.with_suggester(model, trained.lesson.study) if suggests else model, path
-                )
+                model = models.with_suggester(model, trained.lesson.study) if suggests else model
+                # Loading the ONNX library alone would freeze the window for half a second.
+                if path.suffix.lower() == ".onnx":
+                    apart(save_model, model, path)
+                else:
+                    save_model(model, path)
 
             self.session.write(path, work)
 

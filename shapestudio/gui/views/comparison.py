@@ -13,7 +13,8 @@ from shapestudio.gui.figures.marks import Figure, Lines
 from shapestudio.gui.painting import paint_marks
 from shapestudio.gui.session import Session
 from shapestudio.gui.tasks import Task
-from shapestudio.gui.views.plots import LinkedView, Plot
+from shapestudio.gui.views.linked_view import LinkedView
+from shapestudio.gui.views.plots import Plot
 from shapestudio.gui.views.tables import Index, TableCard
 from shapestudio.gui.views.viewport import ARROWS
 from shapestudio.gui.widgets import Choice, button, label, squeezable
@@ -21,7 +22,7 @@ from shapestudio.shape.preshapes import Array
 from shapestudio.stats.methods import suitable
 from shapestudio.stats.validation import Validation
 from shapestudio.study import models
-from shapestudio.study.models import Lesson
+from shapestudio.study.lessons import Lesson
 
 _FOLDS = {-1: "Usual folds", 0: "One at a time", 5: "5 folds", 10: "10 folds"}
 

@@ -68,8 +68,10 @@ class Digitize(QWidget):
             self._panels.addWidget(tool.panel)
         self._on_desk: tuple[object, ...] = ()
         self._sharing: list[int] = []
-        desk.tool, desk.redraw, desk.on_enter = self.points, self.redraw, self._accept_and_go_on
-        commands["digitize.use:points"].setChecked(True)
+        desk.redraw, desk.on_enter = self.redraw, self._accept_and_go_on
+        study = session.study
+        traced = any(specimen.outline is not None for specimen in study.specimens[:50])
+        self._take_up("outline" if traced and not study.scheme.landmarks else "points")
         self.points.proposals.enabled = commands["digitize.switch_suggestions"].isChecked()
         self.display = DisplayButton(desk, commands["digitize.redraw"])
         tools = (ActionButton(commands[f"digitize.use:{name}"]) for name in self.tools)
@@ -211,10 +213,13 @@ class Digitize(QWidget):
         if self.isVisible():
             self._hint(desk.tool.hint())
 
-    def use(self, name: str) -> None:
+    def _take_up(self, name: str) -> None:
         self._commands[f"digitize.use:{name}"].setChecked(True)
         self.desk.tool = self.tools[name]
         self._panels.setCurrentWidget(self.desk.tool.panel)
+
+    def use(self, name: str) -> None:
+        self._take_up(name)
         self.desk.tool.begin()
         self.desk.setFocus()
         self.redraw()
@@ -247,6 +252,9 @@ class Digitize(QWidget):
 
     def _accept_and_go_on(self) -> None:
         if self.desk.tool is self.points:
+            if self.points.proposals.awaited:
+                self._hint("The suggestions are on their way. N goes on without them.")
+                return
             self.accept()
         self._commands["editing.step:1"].trigger()
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGraphicsItem
 
 from shapestudio.errors import ShapeStudioError
 from shapestudio.files.disk import replacing
-from shapestudio.files.sheets import write_table
+from shapestudio.files.sheet_writing import write_table
 from shapestudio.gui.figures.marks import Figure
 from shapestudio.gui.theme import LIGHT
 from shapestudio.gui.views.figure_view import FigureView
@@ -97,12 +97,15 @@ def figure_writer(figure: Figure, size: QSize, path: Path) -> Callable[[], None]
     data = drawing(figure, size, suffix) if suffix in (".svg", ".pdf") else None
 
     def write() -> None:
-        if suffix == ".csv" and figure.numbers:
-            write_table(figure.numbers(), path)
-        elif suffix == ".csv":
-            raise ShapeStudioError("This figure has no numbers of its own.")
-        else:
+        if image:
             with replacing(path) as draft:
-                image.save(draft, dpi=(384, 384)) if image else draft.write_bytes(data or b"")
+                image.save(draft, dpi=(384, 384))
+        elif data:
+            with replacing(path) as draft:
+                draft.write_bytes(data)
+        elif figure.numbers:
+            write_table(figure.numbers(), path)
+        else:
+            raise ShapeStudioError("This figure has no numbers of its own.")
 
     return write

@@ -14,6 +14,10 @@ from shapestudio.gui.widgets import tip
 from shapestudio.study.values import Specimen
 
 
+def _name(specimen: Specimen) -> str:
+    return specimen.title.removesuffix(specimen.photo.suffix if specimen.photo else "")
+
+
 class _Ids(QAbstractListModel):
     def __init__(self, gallery: "Gallery") -> None:
         super().__init__(gallery)
@@ -50,7 +54,7 @@ class _Picture(QStyledItemDelegate):
                 painter, area.adjusted(4, 4, -4, -34), specimen, with_points=True
             )
             for line, (text, role) in enumerate(
-                [(specimen.title, "ink"), gallery.remark(specimen)]
+                [(_name(specimen), "ink"), gallery.remark(specimen)]
             ):
                 painter.setPen(QColor(COLOURS[role]))
                 short = option.fontMetrics.elidedText(
@@ -89,6 +93,6 @@ class Gallery(QListView):
     def show_specimens(self, ids: Sequence[int]) -> None:
         self._model.beginResetModel()
         self.ids, some = ids, self.session.study.each(ids[:50])
-        widths = (self.fontMetrics().horizontalAdvance(specimen.title) + 2 for specimen in some)
+        widths = (self.fontMetrics().horizontalAdvance(_name(specimen)) + 2 for specimen in some)
         self.cell = max(self.side, min(max(widths, default=0), 170))
         self._model.endResetModel()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDoubleSpinBox
 
 from shapestudio.gui.figures import shapes as figures
 from shapestudio.gui.figures.marks import subscript
+from shapestudio.gui.figures.strip import deformers, strip_figure
 from shapestudio.gui.session import Session
 from shapestudio.gui.views.deformation import Deformation, Swing
 from shapestudio.gui.views.plots import Plot
@@ -107,7 +108,7 @@ class Shapes(Workspace):
                     basis,
                     min(mode, most),
                     second,
-                    figures.deformers(space, basis, min(mode, most), second),
+                    deformers(space, basis, min(mode, most), second),
                 ),
             )
 
@@ -133,7 +134,7 @@ class Shapes(Workspace):
         if self.space:
             basis, mode, _, columns = self._shown
             self.strip.show_figure(
-                figures.strip_figure(
+                strip_figure(
                     self.space,
                     columns,
                     basis,

@@ -121,6 +121,7 @@ class SpecimenList(QFrame):
             lambda: session.configure("Choose Classes", classes=self.classes.value),
         )
         self.count, self._backwards = squeezable(label(role="muted")), False
+        self._names_width = 0
         self._listing = Task(session.workers, needs=())
         add = IconButton("add", "Add a label column", commands["labelling.add_column"].trigger)
         foot = row((self.count, 1), "Classes", self.classes, add, spacing=4)
@@ -144,7 +145,7 @@ class SpecimenList(QFrame):
             self.session.selection.select(self.rows.ids[:1])
 
     def sizeHint(self) -> QSize:
-        return QSize(min(max(self.view.columnWidth(0) + 130, 326), 380), 400)
+        return QSize(min(max(self._names_width + 110, 300), 380), 400)
 
     def neighbours(self, id: int) -> list[int]:
         """The specimens after and before one, as they are listed."""
@@ -182,7 +183,9 @@ class SpecimenList(QFrame):
         some = everyone[:: len(everyone) // 200 + 1]
         if first:
             widest = max((metrics.horizontalAdvance(s.title) for s in some), default=0)
-            self.view.setColumnWidth(0, min(max(widest + 54, 154), 280))
+            self._names_width = min(max(widest + 54, 154), 280)
+        if first or fresh:
+            self.view.setColumnWidth(0, self._names_width)
         for section, name in enumerate(self.rows.columns if fresh else (), 1):
             texts = {name, *(specimen.labels.get(name, "") for specimen in some)}
             self.view.setColumnWidth(

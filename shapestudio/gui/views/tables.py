@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QTableView
 
-from shapestudio.files.sheets import write_table
+from shapestudio.files.sheet_writing import write_table
 from shapestudio.gui import dialogs
 from shapestudio.gui.session import Session
 from shapestudio.gui.theme import COLOURS
@@ -36,8 +36,7 @@ class _Rows(QAbstractTableModel):
         )
 
     def _alignment(self, section: int) -> Any:
-        cells = self.table.rows[0][: section + 1] if self.order else ()
-        return _LEFT if all(isinstance(cell, str) for cell in cells) else _RIGHT
+        return _RIGHT if self.order and not isinstance(self.table.rows[0][section], str) else _LEFT
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
@@ -95,8 +94,13 @@ class TableCard(QFrame):
         view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setHighlightSections(False)
+        # An arrow's room on every header would push the last column out of view.
+        header.sortIndicatorChanged.connect(
+            lambda section: header.setSortIndicatorShown(section >= 0)
+        )
         header.setResizeContentsPrecision(12)
         view.setSortingEnabled(sortable)
+        header.setSortIndicatorShown(False)
         view.selectionModel().currentRowChanged.connect(self._choose)
         view.activated.connect(self._open)
         if sortable:
@@ -122,7 +126,7 @@ class TableCard(QFrame):
         # Names come first. Later columns of a wide table hold numbers, which fit as they are.
         for section in range(min(len(table.header), 12)):
             self.view.resizeColumnToContents(section)
-            header.resizeSection(section, header.sectionSize(section) + 8)
+            header.resizeSection(section, min(header.sectionSize(section), 230) + 4)
 
     def _sort(self) -> None:
         """Sort by the current column, and if it is sorted by that already, the other way."""

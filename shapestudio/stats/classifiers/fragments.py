@@ -7,7 +7,6 @@ from threading import Lock
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import blas, cho_factor, cho_solve, lapack
 
 from shapestudio.errors import ShapeStudioError
 from shapestudio.parallel import in_threads
@@ -43,23 +42,38 @@ def _quick_distances(a: Array, b: Array) -> Array:
     return _squared_distances(others if a is b else a - centre, others)
 
 
-def _inverse(distances: Array, width: float, ridges: Array) -> Array:
-    """The upper triangle of (K + ridges)⁻¹."""
-    kernel = np.multiply(distances, -1 / width, dtype=float)
-    np.exp(kernel, out=kernel)
-    kernel[np.diag_indices(len(kernel))] += ridges
-    factor, _ = cho_factor(kernel.T, lower=True, overwrite_a=True, check_finite=False)
-    return lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
+def _to_inverse_root(matrix: Array) -> None:
+    """Turn a positive definite matrix, by halves, into the upper triangle U with inverse U Uᵀ.
+
+    SciPy's routines are no quicker, and hold Python's lock for seconds, which freezes the window.
+    """
+    if len(matrix) <= 128:
+        matrix[:] = np.linalg.inv(np.linalg.cholesky(matrix).T)
+        return
+    checkpoint()
+    half = len(matrix) // 2
+    first, across, second = matrix[:half, :half], matrix[:half, half:], matrix[half:, half:]
+    _to_inverse_root(first)
+    whitened = first.T @ across
+    second -= whitened.T @ whitened
+    _to_inverse_root(second)
+    np.negative(first @ whitened @ second, out=across)
+    matrix[half:, :half] = 0
 
 
-def _solved(inverse: Array, targets: Array) -> Array:
-    return blas.dsymm(1.0, inverse.T, targets, lower=True)
+def _solved(distances: Array, width: float, ridges: Array, targets: Array) -> tuple[Array, Array]:
+    """The root of (K + ridges)⁻¹, and the weights that fit the targets."""
+    root = np.multiply(distances, -1 / width, dtype=float)
+    np.exp(root, out=root)
+    root[np.diag_indices(len(root))] += ridges
+    _to_inverse_root(root)
+    return root, root @ (root.T @ targets)
 
 
-def _left_out(inverse: Array, weights: Array, targets: Array, rows: Array) -> Array:
-    """Exactly the scores that these rows (in rising order) get from a fit without them."""
-    block = np.triu(inverse[np.ix_(rows, rows)])
-    return targets[rows] - np.linalg.solve(block + np.triu(block, 1).T, weights[rows])
+def _left_out(root: Array, weights: Array, targets: Array, rows: Array) -> Array:
+    """Exactly the scores that these rows get from a fit without them."""
+    own = root[rows]
+    return targets[rows] - np.linalg.solve(own @ own.T, weights[rows])
 
 
 def _snapped(values: Array) -> Array:
@@ -139,10 +153,11 @@ class ContourFragments(ShapeClassifier):
         targets, ridges = np.eye(training.classes)[codes], np.array(by_class)[codes]
         if len(codes) > EXACT_LIMIT:
             return self._learn_low_rank(training, targets, ridges)
-        inverse = _inverse(_quick_distances(features, features), self.width_, ridges)
-        self.weights_ = _solved(inverse, targets)
+        root, self.weights_ = _solved(
+            _quick_distances(features, features), self.width_, ridges, targets
+        )
         units = rows_by(training.units)
-        scores = [_left_out(inverse, self.weights_, targets, rows) for rows in units]
+        scores = [_left_out(root, self.weights_, targets, rows) for rows in units]
         return HeldOut(np.concatenate(units), np.concatenate(scores))
 
     def _learn_low_rank(self, training: Training, targets: Array, ridges: Array) -> HeldOut:
@@ -164,9 +179,9 @@ class ContourFragments(ShapeClassifier):
         train, test = next(training.folds(10))
         gram, pull = equations(train)
         gram += kernel(centres) + 1e-3 * np.eye(len(gram))
-        scores = kernel(features[test]) @ cho_solve(cho_factor(gram), pull)
+        scores = kernel(features[test]) @ np.linalg.solve(gram, pull)
         more_gram, more_pull = equations(np.delete(np.arange(len(features)), train))
-        self.weights_ = cho_solve(cho_factor(gram + more_gram), pull + more_pull)
+        self.weights_ = np.linalg.solve(gram + more_gram, pull + more_pull)
         return HeldOut(test, scores)
 
     def _scores(self, rows: Array) -> Array:
@@ -196,10 +211,9 @@ class ContourFragments(ShapeClassifier):
             alike[self._tuning(spread, left)].append(rows)
         targets = np.eye(len(counts))[codes]
         for (width, by_class), members in alike.items():
-            inverse = _inverse(distances, width, np.array(by_class)[codes])
-            weights = _solved(inverse, targets)
+            root, weights = _solved(distances, width, np.array(by_class)[codes], targets)
             for rows in members:
-                yield rows, _left_out(inverse, weights, targets, rows)
+                yield rows, _left_out(root, weights, targets, rows)
 
 
 def _moments(features: Array) -> tuple[Array, Array]:
