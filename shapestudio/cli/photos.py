@@ -90,9 +90,10 @@ def suggest(
     """Suggest landmarks from the finished specimens."""
     from shapestudio.study import suggestions
     from shapestudio.study.batches import Batch
+    from shapestudio.study.values import NOT_FOUND
 
     least, lost, accepted = (
-        suggestions.NOT_FOUND if min_confidence is None else min_confidence,
+        NOT_FOUND if min_confidence is None else min_confidence,
         [],
         0,
     )
@@ -103,8 +104,7 @@ def suggest(
         done = sum(1 for _ in _committed(parts, outcomes, suggestions.take_suggestions))
         parts.sort(suggestions.review_order)
         for part in parts:
-            found = set(suggestions.acceptable(part))
-            lost += [s.title for s in part.specimens if s.suggested and s.id not in found]
+            lost += [s.title for s in part.specimens if s.suggested and not s.suggested.found]
             if accept and (ids := suggestions.acceptable(part, least)):
                 parts.update(ids, partial(suggestions.accept, ids=ids))
                 accepted += len(ids)

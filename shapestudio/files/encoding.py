@@ -92,6 +92,7 @@ def encode_specimen(specimen: Specimen, photo: str) -> tuple[bytes, bytes]:
             "confidence": suggested.confidence.tolist(),
             "curves": [*map(span, suggested.curves)],
             "mirrored": suggested.mirrored,
+            "curve_confidence": suggested.curve_confidence,
         }
     kept = {name: value for name, value in fields.items() if value or name == "name"}
     return json.dumps(kept).encode(), b"".join(arrays)
@@ -117,5 +118,7 @@ def decode_specimen(
         elif name == "suggested":
             curves = tuple(points[start:end] for start, end in value["curves"])
             proposed, confidence = points[slice(*value["points"])], np.array(value["confidence"])
-            fields[name] = Suggested(proposed, confidence, curves, value["mirrored"])
+            fields[name] = Suggested(
+                proposed, confidence, curves, value["mirrored"], value.get("curve_confidence")
+            )
     return Specimen(id, **fields)

@@ -94,6 +94,7 @@ MENUS: dict[str, list[Action | None]] = {
         _digitize("erase", "Clear Landmark or Curve Point", "Del"),
         None,
         _digitize("accept", "Accept Suggestions", "A", "accept"),
+        _digitize("accept_and_go_on", "Accept and Go On\tEnter"),
         _digitize("suggest_again", "Suggest Again for Accepted Points", "R"),
         _digitize("visit_doubtful", "Visit Next Doubtful Point", "D"),
         _digitize("switch_suggestions", "Suggest as I Go", group="suggest"),

@@ -51,6 +51,9 @@ def _shapes(space: Morphospace) -> Section:
     axes, shares = shapes.axes_of(space, "pca", 2), space.components.shares[:5].tolist()
     n, k, _ = space.sample.shapes.shape
     starts = ", with start points matched to the mean outline" if space.sample.closed else ""
+    fixed = len(space.study.scheme.landmarks)
+    points = f"{fixed} landmarks" + f" and {k - fixed} points on curves" * (k > fixed)
+    points = f"{k} outline points" if space.sample.use == "outlines" else points
     steps_taken = "".join(f" Then {step}." for step in space.steps)
     return Section(
         "Shape variation",
@@ -62,15 +65,16 @@ def _shapes(space: Morphospace) -> Section:
             shapes.cloud_figure(space),
             shapes.score_figure(space, "pca", axes[0], axes[-1], "hulls"),
             shapes.spectrum_figure(space, "eigen", 2),
-            strip.strip_figure(space, strip.deformers(space, "eigen", 2), "eigen", 2, 1.5),
+            strip.strip_figure(
+                space, strip.deformers(space, "eigen", 2), "eigen", 2, 1.5, aspect=1.3
+            ),
         ],
         [
             Table(
                 "Principal components", ["Component", "Share of variance"], [*enumerate(shares, 1)]
             )
         ],
-        f"{n:,} shapes, each of {k} "
-        f"{'outline points' if space.sample.use == 'outlines' else 'landmarks'}{starts}, were "
+        f"{n:,} shapes, each of {points}{starts}, were "
         "centred, scaled to unit centroid size and rotated onto their full Procrustes "
         f"mean.{steps_taken} "
         "All statistics use partial tangent coordinates at that mean.",

@@ -71,6 +71,8 @@ class Session(QObject):
     changed = Signal(object, object)
     #: A message, and whether it is of a problem.
     told = Signal(str, bool)
+    #: A file was written as asked.
+    written = Signal(str)
     save_failed = Signal(str)
 
     def __init__(self, store: Store, workers: Workers, parent: QObject) -> None:
@@ -136,7 +138,7 @@ class Session(QObject):
 
     def write(self, path: Path, work: Callable[[], object]) -> None:
         """Have a file written in the background, and say when it is."""
-        self.workers.writing(path).start(work, lambda _: self.told.emit(f"Saved as {path}.", False))
+        self.workers.writing(path).start(work, lambda _: self.written.emit(f"Saved as {path}"))
 
     def _work(self) -> None:
         while self._jobs and not self.busy:

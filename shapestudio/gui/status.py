@@ -26,14 +26,16 @@ class Activity(QWidget):
         timer.start()
 
     def _longest(self) -> Run | None:
-        runs = (run for run in self._workers.runs if run.title and not run.cancelled)
+        runs = (run for run in self._workers.runs if run.task.title and not run.cancelled)
         return next((run for run in runs if monotonic() - run.task.began > 0.3), None)
 
     def _show(self) -> None:
         self.setVisible((run := self._longest()) is not None)
         if run:
             self._title.setText(
-                f"{run.title}… {run.done:,} of {run.total:,}" if run.total > 1 else f"{run.title}…"
+                f"{run.task.title}… {run.done:,} of {run.total:,}"
+                if run.total > 1
+                else f"{run.task.title}…"
             )
             self._bar.setRange(0, run.total if run.total > 1 else 0)
             self._bar.setValue(run.done)

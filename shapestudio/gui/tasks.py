@@ -48,10 +48,9 @@ def _load_one(name: str) -> None:
 
 @dataclass(eq=False)
 class Run(Watcher):
-    """One request. With a title, the status bar shows its progress and can cancel it."""
+    """One request. If its task has a title, the status bar shows its progress and can stop it."""
 
     task: Any = None
-    title: str = ""
     done: int = 0
     total: int = 0
     #: Whether nobody waits for its results any longer.
@@ -159,7 +158,7 @@ class Task:
             self.cancel()
         elif monotonic() - self._ran > 0.01:
             self.began = monotonic()
-        run = self._run = Run(task=self, title=self.title)
+        run = self._run = Run(task=self)
         run.on_progress = lambda done, total: vars(run).update(done=done, total=total)
 
         def deliver(result: Any) -> None:
@@ -186,7 +185,7 @@ class Task:
                 on_finish()
 
         def job() -> None:
-            error = None
+            error: BaseException | None = None
             try:
                 load(BASIC)
                 load(self.needs)
@@ -198,6 +197,9 @@ class Task:
                             checkpoint()
                     else:
                         self.workers.send(partial(deliver, result))
+            except Cancelled:
+                # A new one has no traceback, so what the work held is let go on this thread.
+                error = Cancelled()
             except BaseException as raised:
                 error = raised
             self.workers.send(lambda: finish(error))

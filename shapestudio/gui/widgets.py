@@ -6,8 +6,10 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
     QBoxLayout,
     QCheckBox,
     QComboBox,
@@ -15,6 +17,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QSizePolicy,
     QSlider,
@@ -32,16 +35,34 @@ from shapestudio.gui.theme import icon
 Part = QWidget | QLayout | str | None
 
 
-def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+def label(
+    text: str = "", role: str = "", wrap: bool = False, kind: type[QLabel] = QLabel
+) -> QLabel:
+    made = kind(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("role", role)
     return made
 
 
-def squeezable(made: QLabel) -> QLabel:
-    """Let a label be cut short, and not hold its parent wide."""
+class _Elided(QLabel):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        short = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, short)
+
+
+def squeezable(role: str = "", wrap: bool = False) -> QLabel:
+    """A label that wraps or is cut short, and does not hold its parent wide."""
+    made = label(role=role, wrap=wrap, kind=QLabel if wrap else _Elided)
     made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return made
+
+
+def is_free_enter(event: QKeyEvent) -> bool:
+    """Whether a key is Enter, and was not meant for a field. Fields pass it on after using it."""
+    typing = isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox)
+    return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not typing
 
 
 def tip(text: str) -> str:
@@ -124,7 +145,7 @@ class ActionButton(QToolButton):
 
     def _follow(self) -> None:
         action = self._action
-        self.setText(action.text())
+        self.setText(action.iconText())
         self.setIcon(action.icon())
         self.setToolTip(action.toolTip())
         self.setEnabled(action.isEnabled())

@@ -34,6 +34,15 @@ if TYPE_CHECKING:
     from shapestudio.gui.workbench import Workbench
 
 
+def _with_mnemonic(text: str, taken: set[str]) -> str:
+    """Mark a letter that no earlier item of the menu has, a word's first if possible."""
+    for at in sorted(range(len(text)), key=lambda at: not text[at].isupper()):
+        if text[at].isalpha() and text[at].lower() not in taken:
+            taken.add(text[at].lower())
+            return f"{text[:at]}&{text[at:]}"
+    return text
+
+
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
@@ -64,11 +73,13 @@ class Window(QMainWindow):
         groups: dict[str, QActionGroup] = {}
         for title, actions in MENUS.items():
             menu = self.menuBar().addMenu(title)
+            taken = {"u", "r"} if "Edit" in title else set[str]()
             for action in actions:
                 if action is None:
                     menu.addSeparator()
                     continue
-                made = self.commands[action.id] = menu.addAction(action.text)
+                made = self.commands[action.id] = menu.addAction(_with_mnemonic(action.text, taken))
+                made.setIconText(action.text)
                 made.setShortcuts([QKeySequence(keys) for keys in action.keys.split(", ") if keys])
                 made.setToolTip(f"{action.text} ({action.keys})" if action.keys else action.text)
                 made.setCheckable(bool(action.group))
@@ -142,7 +153,7 @@ class Window(QMainWindow):
                 ("redo", history.redoText(), history.canRedo()),
             ):
                 self.commands[f"editing.{id}"].setEnabled(can)
-                self.commands[f"editing.{id}"].setText(f"{id.title()} {text}")
+                self.commands[f"editing.{id}"].setText(f"&{id.title()} {text}")
 
     def show_study(self, store: "Store | None") -> None:
         """Put another study in the window, or with None the start page."""
@@ -166,6 +177,7 @@ class Window(QMainWindow):
             self.bench = Workbench(session, self.commands, self.statusBar().showMessage)
             session.setParent(self.bench)
             session.told.connect(self.notice.tell)
+            session.written.connect(self.statusBar().showMessage)
             session.save_failed.connect(self._offer_elsewhere)
             for signal in (
                 session.history.indexChanged,

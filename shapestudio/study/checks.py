@@ -30,6 +30,8 @@ def find_slip(study: Study, id: int) -> Slip | None:
     finished = (s for s in others if len(s.landmarks) == k and np.isfinite(s.landmarks).all())
     everyone = [specimen, *(s for s, _ in zip(finished, range(300), strict=False))]
     there = specimen.placed
+    if len(there) == k and (outside := tuple(specimen.off_photo.tolist())):
+        return Slip(f"Outside the photo: {_named(outside, names)}.", outside, "Go to it")
     if len(there) != k or there.sum() < 3 or len(everyone) < 2:
         return None
     shapes = np.array([s.landmarks[there] * [-1 if s.mirrored else 1, 1] for s in everyone])
@@ -51,11 +53,13 @@ def find_slip(study: Study, id: int) -> Slip | None:
     if found.scores[0] < 1.5 * FAR:
         return None
     if strays := tuple(index[point] for point in found.at_fault(0)):
-        which = listed([names[index] for index in strays])
-        message = f"Far from the usual place: landmark{'s' * (len(strays) > 1)} {which}."
-        return Slip(message, strays, "Go to it")
+        return Slip(f"Far from the usual place: {_named(strays, names)}.", strays, "Go to it")
     message = "This shape is far from all the others."
     return Slip(message, (), "Exclude it", lambda now: edits.set_fields(now, [id], excluded=True))
+
+
+def _named(landmarks: tuple[int, ...], names: list[str]) -> str:
+    return f"landmark{'s' * (len(landmarks) > 1)} {listed([names[index] for index in landmarks])}"
 
 
 def _swapped(z: Array, mean: Array, usual: float) -> tuple[int, int] | None:

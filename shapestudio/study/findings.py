@@ -90,13 +90,15 @@ def find_outliers(space: Morphospace) -> Finding:
         ]
         for row in ranked
     ]
-    header = ["Specimen", "Score", "Distance", "Landmarks at fault"]
+    header = ["Specimen", "Score", "Distance", "At fault"]
     rest = "the rest of their class" if space.classes else "the rest"
     sentence = (
         f"{counted(far, 'specimen lies', 'specimens lie') if far else 'No specimen lies'} "
         f"unusually far from {rest} (a score above {FAR:g})"
         + (f", {sample.names[ranked[0]]} the farthest." if far else ".")
     )
+    if outside := [specimen.title for specimen in sample.specimens if len(specimen.off_photo)]:
+        sentence += f" With landmarks outside the photo: {listed(outside)}."
     return Finding(sentence, [Table("Outliers", header, rows, sample.ids[ranked].tolist())], found)
 
 

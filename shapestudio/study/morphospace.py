@@ -114,8 +114,9 @@ def object_pairs(study: Study) -> Array:
         twins += [r[::-1] for c, r in runs if [c.end, c.start] == ends]
         if None in ends or len(twins) != 1 or len(twins[0]) != len(rows):
             raise ShapeStudioError(
-                f"The curve {curve.name} has no one mirror image. For symmetry, each curve runs "
-                "between two landmarks, and its twin between their partners with as many points."
+                f"The curve “{curve.name}” has no single mirror image. For symmetry, each "
+                "curve runs between two landmarks, and its twin between their partners with as "
+                "many points."
             )
         pairs += [(a, b) for a, b in zip(rows, twins[0], strict=True) if a < b]
     return np.array(pairs)

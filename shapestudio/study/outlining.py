@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -92,16 +92,29 @@ def _replaceable(specimen: Specimen) -> bool:
 
 
 def trace_all(
-    parts: Parts, again: bool = False, points: int | None = None, batch: Batch | None = None
+    parts: Parts,
+    again: bool | Literal["changed"] = False,
+    points: int | None = None,
+    batch: Batch | None = None,
 ) -> Iterator[Outcome]:
-    """Trace the photos that have no outline; with ``again``, also those traced automatically."""
+    """Trace the photos that have no outline.
+
+    With ``again``, also those traced automatically: all, or those whose recipe has "changed".
+    """
+    usual = next(iter(parts)).settings.recipe
+
+    def due(s: Specimen) -> bool:
+        if s.outline is None:
+            return True
+        changed = s.tracing and s.tracing.recipe != recipe_for(s, usual)
+        return _replaceable(s) and bool(changed if again == "changed" else again)
 
     def wanted() -> Iterator[Specimen]:
         for s in (specimen for part in parts for specimen in part.specimens):
-            if s.photo and not s.excluded and (s.outline is None or (again and _replaceable(s))):
+            if s.photo and not s.excluded and due(s):
                 yield s
 
-    return (batch or Batch()).run(_trace_some, (next(iter(parts)).settings.recipe, points), wanted)
+    return (batch or Batch()).run(_trace_some, (usual, points), wanted)
 
 
 def take_outlines(study: Study, done: Iterable[Specimen]) -> Study:

@@ -14,7 +14,7 @@ from shapestudio.study.models import Model
 from shapestudio.study.outlining import with_outline
 from shapestudio.study.samples import listed_outline, outline_of, points_of
 from shapestudio.study.schemes import adopt_scheme
-from shapestudio.study.suggestions import NOT_FOUND, accepted, with_suggestions
+from shapestudio.study.suggestions import accepted, with_suggestions
 from shapestudio.study.tables import Table
 from shapestudio.study.values import Parts, Specimen, Study
 
@@ -65,7 +65,7 @@ def _shape(model: Model, count: int, specimen: Specimen) -> Array:
     else:
         if not specimen.annotated and specimen.photo and model.suggester:
             specimen = with_suggestions(specimen, model.suggester, model.scheme)
-            if specimen.suggested and specimen.suggested.overall < NOT_FOUND:
+            if specimen.suggested and not specimen.suggested.found:
                 raise ShapeStudioError("No such specimen was found on the photo.")
             specimen = accepted(specimen)
         if not specimen.placed.any() and not any(map(len, specimen.curves)):

@@ -17,10 +17,11 @@ from shapestudio.study.values import UNITS, Scheme, Specimen, Study
 
 # Specimens are immutable and shared between edits, so what is resampled from one stays right.
 _resampled: WeakKeyDictionary[Specimen, dict[object, Array]] = WeakKeyDictionary()
+_NO_CURVES = "with a curve still to draw"
 
 
 class TooFew(ShapeStudioError):
-    """An analysis lacks something. `needs` is "shapes" or "classes"."""
+    """An analysis lacks something. `needs` is "shapes", "curves" or "classes"."""
 
     def __init__(self, message: str, needs: str = "shapes") -> None:
         super().__init__(message)
@@ -169,7 +170,8 @@ def landmark_shapes(
     there = np.isfinite(shapes[..., 0] + shapes[..., 1]).sum(axis=1)
     flat = collapsed(shapes)
     for row in np.flatnonzero((there > 0) & (there < count)):
-        left_out["incomplete"].append(specimens[row].title)
+        why = _NO_CURVES if k and specimens[row].placed.all() else "incomplete"
+        left_out[why].append(specimens[row].title)
     for row in np.flatnonzero(flat):
         left_out["with all points in one place"].append(specimens[row].title)
     good = (there == count) & ~flat
@@ -230,6 +232,13 @@ def sample_of(study: Study, use: str | None = None, points: int | None = None) -
 
 def require(sample: Sample, count: int) -> Sample:
     """Refuse a sample of fewer specimens than this, saying what is needed."""
+    if len(sample.specimens) < count and _NO_CURVES in sample.left_out:
+        raise TooFew(
+            f"This needs {count} specimens with all their curves; there are "
+            f"{len(sample.specimens)}. To do without a curve, give it 0 semilandmarks in "
+            "the scheme.",
+            "curves",
+        )
     if len(sample.specimens) < count:
         what = "an outline" if sample.use == "outlines" else "all their landmarks (3 or more)"
         message = f"This needs {count} specimens with {what}; there are {len(sample.specimens)}."

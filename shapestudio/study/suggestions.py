@@ -14,14 +14,12 @@ from shapestudio.study.edits import change, with_curve, with_points
 from shapestudio.study.linking import neighbours_on_photo
 from shapestudio.study.outlining import Outcome, photo_of, stamped
 from shapestudio.study.samples import point_names, points_of
-from shapestudio.study.values import NO_POINTS, Parts, Scheme, Specimen, Study, Suggested
+from shapestudio.study.values import NO_POINTS, NOT_FOUND, Parts, Scheme, Specimen, Study, Suggested
 from shapestudio.vision.photos import read_photo
 
 if TYPE_CHECKING:
     from shapestudio.vision.suggestion.suggester import LandmarkSuggester, Suggestion
 
-#: Below this mean confidence, the photo is said to hold no such specimen.
-NOT_FOUND = 0.2
 #: A point below this confidence is doubtful.
 DOUBTFUL = 0.7
 #: The suggester learns from at most this many specimens.
@@ -101,16 +99,17 @@ def learn(study: Study, earlier: "LandmarkSuggester | None" = None) -> "Landmark
 def own_error(study: Study, suggester: "LandmarkSuggester") -> float | None:
     """The median error, as a share of length, on up to six examples, each learned without it.
 
-    Only points placed by hand count, since an accepted one agrees with the suggester anyway.
+    Only specimens placed by hand take part, since accepted points echo the other examples.
     """
-    errors, keys = [], {example.key for example in suggester.examples_}
-    for specimen in teachers(study, keys)[:6] if len(keys) > 1 else ():
-        points = trusted_points(specimen, study.scheme)
-        if (key := _key(specimen, points)) in keys:
-            others = type(suggester)().learn([e for e in suggester.examples_ if e.key != key])
-            misses = np.hypot(*(others.suggest(read_photo(photo_of(specimen))).points - points).T)
-            length = np.nanmax(np.linalg.norm(points[:, None] - points, axis=2))
-            errors += [misses[i] / length for i, mark in enumerate(specimen.letters) if mark == "p"]
+    learned = {example.key: example for example in suggester.examples_}
+    own = ((s, trusted_points(s, study.scheme)) for s in teachers(study) if "a" not in s.marks)
+    by_hand = {key: (s, points) for s, points in own if (key := _key(s, points)) in learned}
+    errors = []
+    for key, (specimen, points) in [*by_hand.items()][:6] if len(by_hand) > 1 else ():
+        others = type(suggester)().learn([learned[other] for other in by_hand if other != key])
+        misses = np.hypot(*(others.suggest(read_photo(photo_of(specimen))).points - points).T)
+        length = np.nanmax(np.linalg.norm(points[:, None] - points, axis=2))
+        errors += (misses[: len(specimen.landmarks)] / length).tolist()
     return float(np.nanmedian(errors)) if errors else None
 
 
@@ -119,15 +118,22 @@ def with_suggestion(specimen: Specimen, found: "Suggestion", scheme: Scheme) -> 
     k = at = len(scheme.landmarks)
     still_open = np.array([letter == "-" for letter in specimen.letters], dtype=bool)
     known = np.where(specimen.placed[:, None], specimen.landmarks, found.points[:k])
-    curves = []
+    curves, along = [], list[float]()
     for index, curve in enumerate(scheme.curves):
         first, last = ([] if end is None else [known[end]] for end in (curve.start, curve.end))
         path = np.array([*first, *found.points[at : at + curve.points], *last])
         wanted = curve.points and not len(specimen.curve(index)) and np.isfinite(path).all()
         curves.append(path if wanted else NO_POINTS)
+        along += found.confidence[at : at + curve.points].tolist() if wanted else []
         at += curve.points
     points = np.where(still_open[:, None], found.points[:k], np.nan)
-    suggested = Suggested(points, found.confidence[:k], tuple(curves), found.mirrored)
+    suggested = Suggested(
+        points,
+        found.confidence[:k],
+        tuple(curves),
+        found.mirrored,
+        float(np.mean(along)) if along else None,
+    )
     return specimen.but(suggested=suggested)
 
 

@@ -18,6 +18,9 @@ NO_POINTS: Array = np.empty((0, 2))
 #: How a landmark came to be where it is, by the letter that `Specimen.marks` holds for it.
 ORIGINS = {"p": "placed", "a": "accepted", "e": "estimated", "s": "skipped", "-": "none"}
 
+#: Below this mean confidence, a photo is said to hold no such specimen.
+NOT_FOUND = 0.2
+
 #: Metres in each unit of length that can be converted to the others.
 UNITS = {"mm": 1e-3, "cm": 1e-2, "m": 1.0, "µm": 1e-6, "um": 1e-6, "nm": 1e-9, "in": 0.0254}
 
@@ -76,12 +79,20 @@ class Suggested:
     confidence: Array
     curves: tuple[Array, ...] = ()
     mirrored: bool = False
+    #: The mean confidence of the proposed curves' points, where it is known.
+    curve_confidence: float | None = None
 
     @property
     def overall(self) -> float:
-        """The mean confidence of the proposed landmarks."""
-        proposed = np.isfinite(self.points[:, 0])
-        return float(self.confidence[proposed].mean()) if proposed.any() else 1.0
+        """The mean confidence of the proposed landmarks and curves."""
+        each = self.confidence[np.isfinite(self.points[:, 0])].tolist()
+        if self.curve_confidence is not None:
+            each += [self.curve_confidence for curve in self.curves if len(curve)]
+        return sum(each) / len(each) if each else 1.0
+
+    @property
+    def found(self) -> bool:
+        return self.overall >= NOT_FOUND
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +157,14 @@ class Specimen:
     def placed(self) -> Array:
         """Marks the landmarks that have a position."""
         return np.isfinite(self.landmarks[:, 0])
+
+    @property
+    def off_photo(self) -> Array:
+        """The indices of the landmarks that lie more than a pixel outside its photo."""
+        if self.stamp is None or self.floating:
+            return np.empty(0, dtype=int)
+        size = np.array([self.stamp.width, self.stamp.height])
+        return np.flatnonzero((abs(self.landmarks - (size - 1) / 2) > size / 2 + 1).any(axis=1))
 
     @property
     def figure(self) -> Array:

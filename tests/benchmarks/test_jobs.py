@@ -79,7 +79,11 @@ def test_from_photos_of_leaves_to_a_report(driver, step, tmp_path):
         driver.key("Ctrl+G")
     with step("accept in bulk"):
         driver.press("Accept in bulk…")
-    driver.confirm()
+    with step("look at the less sure"):
+        driver.confirm()
+    with step("accept those that were found"):
+        while driver.current.suggested:
+            driver.key("Return" if driver.current.suggested.found else "N")
     with step("drop the labels"):
         driver.drop(data("photos", "grape_leaves", "labels.csv"))
     with step("find the outliers"):

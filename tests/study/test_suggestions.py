@@ -17,6 +17,13 @@ def test_of_many_accepted_specimens_the_last_teach_and_earlier_teachers_stay(
     assert suggestions.learn(study, earlier) is earlier
 
 
+def test_accepted_points_do_not_vouch_for_the_suggester(drawn_example):
+    study = edits.remove(ss.read(drawn_example), range(7, 61))
+    echoed = edits.set_fields(study, range(2, 7), marks="p" + "a" * 9)
+    assert suggestions.own_error(echoed, suggestions.learn(echoed)) is None
+    assert 0.001 < suggestions.own_error(study, suggestions.learn(study)) < 0.02
+
+
 def test_curves_are_suggested_too_and_estimates_teach_nothing(drawn_example):
     study = edits.remove(ss.read(drawn_example), range(6, 61))
     truth = study.by_id(5).landmarks

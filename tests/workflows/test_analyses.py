@@ -1,5 +1,7 @@
+import html
 import xml.etree.ElementTree as ET
 
+import made
 import numpy as np
 import pytest
 from PIL import Image
@@ -126,6 +128,15 @@ def test_a_comparison_can_be_cancelled_and_taken_up_again(driver, leaves):
     for kind in classify.map_kind.options:
         driver.choose(classify.map_kind, kind)
         assert classify.map.figure.marks
+
+
+def test_the_report_of_an_unnamed_study_gets_a_copy_for_its_script(driver, tmp_path):
+    ss.write(made.study_of(made.landmarks(8)[0]), tmp_path / "a.tps")
+    driver.drop(tmp_path / "a.tps")
+    driver.confirm()
+    driver.menu("exporting.export_report", tmp_path / "r.html")
+    assert "read_all(['r.shapes'])" in html.unescape((tmp_path / "r.html").read_text("utf-8"))
+    assert len(ss.read(tmp_path / "r.shapes").specimens) == 8
 
 
 def test_the_report_and_the_dark_theme(driver, leaves, tmp_path):

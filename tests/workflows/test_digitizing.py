@@ -227,6 +227,57 @@ def test_a_suggestion_that_was_cut_short_is_asked_for_again(driver, leaves):
     assert proposed.shape == (10, 2) and np.median(np.hypot(*(proposed - leaves[12]).T)) < 3
 
 
+def test_undoing_a_stray_click_brings_the_suggestions_back(driver, leaves):
+    driver.click(driver.desk, (5, 5), (700, 5))
+    driver.key("Return")
+    assert "likely wrong" in driver.digitize.notice.text.text()
+    assert driver.selection.current == 10 and driver.current.placed.sum() == 2
+    driver.key("Ctrl+Z", "Ctrl+Z")
+    assert not driver.digitize.notice.isVisible()
+    assert np.median(np.hypot(*(driver.digitize.points.proposals.points - leaves[10]).T)) < 3
+
+
+def test_a_remark_goes_when_its_cause_is_undone(driver, leaves):
+    driver.key("P")
+    driver.drag(driver.desk, leaves[9][4], (0, 0), (300, -30))
+    assert driver.digitize.notice.text.text() == "Outside the photo: landmark tip."
+    assert "outside the photo: leaf_09" in driver.workspace("statistics").sentence.text()
+    driver.key("Return")
+    assert driver.selection.current == 9 and driver.digitize.notice.isVisible()
+    driver.key("Ctrl+Z")
+    assert not driver.digitize.notice.isVisible()
+
+
+def test_enter_accepts_from_the_list_and_from_a_button(driver, leaves):
+    driver.click_cell(driver.window.bench.specimens.view, 9)
+    driver.key("Return")
+    driver.digitize.display.setFocus()
+    driver.key("Return")
+    assert len(ss.sample_of(driver.study).ids) == 11
+
+
+def test_a_curve_that_most_lack_is_named_and_can_be_suggested(driver, leaves):
+    driver.key("P", "2")
+    driver.click(driver.desk, *leaves[9][[0, 8, 9, 4]])
+    assert "all their curves; there are 1" in driver.workspace("shapes").need.text()
+    driver.press("Suggest the curves")
+    assert driver.desk.tool is driver.digitize.points
+    stored = ss.read(driver.session.path).by_id(3).suggested
+    assert stored.overall == stored.curve_confidence < 1
+
+
+def test_tracing_all_again_does_only_what_has_changed(driver, discs):
+    def traced():
+        driver.key("Ctrl+T")
+        driver.confirm()
+        return driver.study.by_id(2).outline
+
+    first = traced()
+    assert traced() is first
+    driver.session.configure("", recipe=Recipe(smoothing=1))
+    assert traced() is not first
+
+
 def test_a_hasty_enter_does_not_pass_over_a_specimen(driver, leaves):
     driver.key("N", "P", "N", "Return", settle=False)
     assert driver.selection.current == 11

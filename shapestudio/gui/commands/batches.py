@@ -49,7 +49,7 @@ def trace_all(window: "Window") -> None:
         window,
         "Tracing",
         "Trace All",
-        lambda: outlining.trace_all([study], again=True),
+        lambda: outlining.trace_all([study], again="changed"),
         outlining.take_outlines,
         lambda trouble, _: contact_sheet(window, trouble),
     )
@@ -79,6 +79,11 @@ def contact_sheet(window: "Window", trouble: str = "") -> None:
     sheet.setFocus()
 
 
+def _review(window: "Window", id: int) -> None:
+    window.session.selection.open(id)
+    window.run("digitize.use:points")
+
+
 def suggest_all(window: "Window") -> None:
     session, study, earlier = (
         window.session,
@@ -90,7 +95,7 @@ def suggest_all(window: "Window") -> None:
         def review() -> None:
             waiting = [specimen for specimen in session.study.specimens if specimen.suggested]
             if waiting:
-                session.selection.open(waiting[0].id)
+                _review(window, waiting[0].id)
             text = (
                 f"{counted(len(waiting), 'specimen has', 'specimens have')} suggestions, the "
                 f"least sure first. Enter accepts one and goes on.{trouble}"
@@ -124,15 +129,27 @@ def accept_all(window: "Window") -> None:
 
     def apply() -> None:
         ids = chosen()
-        session.apply(
-            "Accept Suggestions", lambda study: suggestions.accept(study, ids), 5 * len(ids)
-        )
-        window.notice.hide()
 
-    least = spin("Least mean confidence", 0, 100, round(100 * suggestions.NOT_FOUND), show)
+        def tell() -> None:
+            if left := suggestions.acceptable(session.study, 0):
+                _review(window, left[0])
+            rest = f" The {len(left):,} less sure are left for you to look at." * bool(left)
+            window.notice.tell(f"Accepted {counted(len(ids), 'specimen')}.{rest}")
+
+        session.apply(
+            "Accept Suggestions",
+            lambda study: suggestions.accept(study, ids),
+            5 * len(ids),
+            then=tell,
+        )
+
+    least = spin("Least mean confidence", 0, 100, round(100 * suggestions.DOUBTFUL), show)
     least.setSuffix("%")
     show()
-    text = "The suggested points become data, marked as accepted. Look at the outliers afterwards."
+    text = (
+        "The suggested points become data, marked as accepted. A wrong suggestion can have an "
+        "ordinary shape and so be no outlier: it is safest to look at the less sure ones."
+    )
     Form(
         window,
         "Accept suggestions",

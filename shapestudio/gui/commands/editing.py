@@ -45,7 +45,14 @@ def step(window: "Window", by: str) -> None:
 
 def next_unfinished(window: "Window") -> None:
     ids, session = _listed(window), window.session
-    after = ids.index(session.selection.current) + 1 if session.selection.current in ids else 0
+    bench, current = window.bench, session.selection.current
+    assert bench
+    # Coming from another workspace, the current specimen counts too.
+    after = (
+        ids.index(current) + (bench.showing == "digitize")
+        if current is not None and current in ids
+        else 0
+    )
     study = session.study
 
     def find() -> int | None:
@@ -59,6 +66,8 @@ def next_unfinished(window: "Window") -> None:
             window.statusBar().showMessage("Every listed specimen is finished.")
         elif id in session.study.rows:
             session.selection.open(id)
+            if bench.digitize.desk.tool is bench.digitize.tools["scale"]:
+                bench.digitize.use("points")
 
     window.task("Looking", ()).start(find, go)
 

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shapestudio.errors import ShapeStudioError, counted
-from shapestudio.files import exports
+from shapestudio.files import database, exports
+from shapestudio.files.homes import free_path
 from shapestudio.gui import dialogs
 from shapestudio.gui.views.tables import TableCard
 from shapestudio.gui.widgets import Choice, label
@@ -83,17 +84,25 @@ def export_report(window: "Window") -> None:
     ):
         return
 
+    # The report's script reads the study, and one with no name yet will not stay where it is.
+    copy = free_path(path.with_suffix(database.SUFFIX)) if window.session.unnamed else None
+
     def gather() -> Any:
         from shapestudio.gui.report import Report
 
-        return Report(study, source, {})
+        return Report(study, copy or source, {})
+
+    def write(report: Any) -> None:
+        if copy:
+            database.create(study, copy)
+        report.write(path)
 
     def draw(report: Any) -> None:
         """One figure at a time, so that the window stays live."""
         if report.draw_next():
             writing.start(lambda: report, draw)
         else:
-            window.session.write(path, lambda: report.write(path))
+            window.session.write(path, lambda: write(report))
 
     writing = window.workers.writing(path)
     writing.start(gather, draw)

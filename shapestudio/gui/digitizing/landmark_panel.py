@@ -13,7 +13,6 @@ from shapestudio.gui.digitizing.tool import Desk
 from shapestudio.gui.painting import paint_marks
 from shapestudio.gui.theme import COLOURS
 from shapestudio.gui.widgets import button, column, holding, label, row
-from shapestudio.study.suggestions import NOT_FOUND
 from shapestudio.study.values import Specimen
 
 
@@ -124,7 +123,7 @@ class LandmarkPanel(QWidget):
         self._accept.setVisible(suggested is not None)
         self._again.setVisible(suggested is None and "a" in specimen.marks)
         self._doubt.setVisible(bool(proposals.doubtful()))
-        lost = suggested is not None and suggested.overall < NOT_FOUND
+        lost = suggested is not None and not suggested.found
         self.trust.setText(self._trust(lost, specimen.placed.sum() >= 3))
         for text in (self.note, self.trust):
             text.setVisible(bool(text.text()))
@@ -139,6 +138,6 @@ class LandmarkPanel(QWidget):
         if (error := self._session.suggesting.error) is None:
             return ""
         return (
-            f"On your finished specimens, suggestions miss by {error:.2%} of the length "
+            f"On those placed by hand, suggestions miss by {error:.2%} of the length "
             "(median, each left out)."
         )

@@ -37,6 +37,9 @@ class PointTool(Tool):
         self.panel: LandmarkPanel = LandmarkPanel(desk, commands)
         self.panel.chosen.connect(self.arm)
         self.session.suggesting.measured.connect(lambda: desk.redraw())
+        #: The specimen as it was when it was last remarked on.
+        self._remarked: Specimen | None = None
+        self.session.changed.connect(self._withdraw_remark)
 
     @property
     def focus(self) -> int | None:
@@ -201,11 +204,31 @@ class PointTool(Tool):
             after = doubtful.index(self.armed) + 1 if self._chosen and self.armed in doubtful else 0
             self.visit(doubtful[after % len(doubtful)])
 
+    def accept(self) -> bool:
+        """Accept the suggestions, unless they are likely wrong. Gives whether to go on."""
+        if (suggested := self.proposals.suggested) and not suggested.found:
+            self._remarked = self.specimen
+            self.desk.notice.tell(
+                "These suggestions are likely wrong. Drag some to their places, or go on with N.",
+                True,
+                {"Accept anyway": lambda: self.proposals.accept(self.check)},
+            )
+            return False
+        self.proposals.accept(self.check)
+        return True
+
+    def _withdraw_remark(self) -> None:
+        if self._remarked and self.session.study.each([self._remarked.id]) != [self._remarked]:
+            self._remarked = None
+            self._checking.cancel()
+            self.desk.notice.hide()
+
     def check(self) -> None:
         """Point out a likely slip, once the specimen is finished."""
         study, specimen = self.session.study, self.desk.specimen
         self.desk.notice.hide()
         if specimen and "-" not in specimen.letters:
+            self._remarked = specimen
             self._check(study, specimen)
 
     def _check(self, study: Study, specimen: Specimen) -> None:
@@ -217,6 +240,7 @@ class PointTool(Tool):
         def show(slip: "Slip | None") -> None:
             def remedy() -> None:
                 assert slip
+                self.desk.setFocus()
                 if slip.fix:
                     self.session.apply(slip.remedy.split()[0], slip.fix, then=self.check)
                 else:

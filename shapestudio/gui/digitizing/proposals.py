@@ -12,6 +12,7 @@ from shapestudio.gui.tasks import Task
 from shapestudio.shape.preshapes import Array
 from shapestudio.study import suggestions
 from shapestudio.study.edits import change
+from shapestudio.study.samples import point_names
 from shapestudio.study.values import Specimen, Suggested
 
 
@@ -90,13 +91,7 @@ class Proposals:
         if len(given) != len(suggester.mean_):
             return
         self._asked = specimen, suggester
-        near = (
-            self._answer[1]
-            if self._answer
-            and self._answer[0].id == specimen.id
-            and len(self._answer[1]) == len(given)
-            else None
-        )
+        near = self._earlier_points(specimen)
         taken = suggestions.taken_on_photo(self.session.study, specimen)
 
         def work() -> tuple[Specimen, Array]:
@@ -104,6 +99,16 @@ class Proposals:
             return suggestions.with_suggestion(specimen, found, scheme), found.points
 
         self._task.start(work, self._take, lambda error: None)
+
+    def _earlier_points(self, specimen: Specimen) -> Array | None:
+        """The last answer saves the search, if it was believed and all it rested on still holds."""
+        if not self._answer:
+            return None
+        before, points = self._answer
+        same = before.id == specimen.id and before.landmarks.shape == specimen.landmarks.shape
+        same = same and len(points) == len(point_names(self.session.study.scheme))
+        kept = same and (before.landmarks == specimen.landmarks)[before.placed].all()
+        return points if kept and before.suggested and before.suggested.found else None
 
     def _take(self, answer: tuple[Specimen, Array]) -> None:
         self._answer = answer

@@ -41,9 +41,8 @@ class Desk(Canvas):
     def __init__(self, session: Session, notice: Notice) -> None:
         super().__init__()
         self.session, self.notice = session, notice
-        #: Set by the workspace: draws everything again, and goes on after Enter.
+        #: Set by the workspace: draws everything again.
         self.redraw: Callable[[], None] = lambda: None
-        self.on_enter: Callable[[], None] = lambda: None
         self._keyed = False
 
     @property
@@ -117,11 +116,12 @@ class Desk(Canvas):
         if not self.specimen:
             event.ignore()
         elif key in ARROWS and held & Qt.KeyboardModifier.AltModifier:
-            start = (
-                np.mean(self.box.viewRange(), axis=1) if self.cursor_at is None else self.cursor_at
-            )
+            low, high = np.transpose(self.box.viewRange())
+            start = (low + high) / 2 if self.cursor_at is None else self.cursor_at
             self._keyed = True
-            self.look(start + np.array(ARROWS[key]) * 2 * pace / self.mapping()[0])
+            self.look(
+                np.clip(start + np.array(ARROWS[key]) * 2 * pace / self.mapping()[0], low, high)
+            )
             self.redraw()
         elif key in ARROWS:
             self.tool.nudge(np.array(ARROWS[key]) * pace / 4)
@@ -129,8 +129,6 @@ class Desk(Canvas):
             self.dragged = False
             self.press(self.cursor_at, None)
             self.release(self.cursor_at, None)
-        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.on_enter()
         else:
             event.ignore()
 

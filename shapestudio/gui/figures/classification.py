@@ -92,8 +92,8 @@ def decision_figure(lesson: Lesson, classes: Array, found: DecisionMap) -> Figur
         marks=[Raster(pixels, found.box), *by_class(found.places, codes[found.predicted], wrong)],
         box=found.box,
         caption=(
-            "Dots show each specimen's real prediction, hollow if wrong. The slice agrees for "
-            f"{found.agreement:.0%}."
+            "A dot has the class that the trained model gives it, hollow if wrong. Specimens lie "
+            f"off this plane, and {found.agreement:.0%} fall on the same colour."
         ),
         shape_at=found.shape_at,
     )
@@ -149,7 +149,8 @@ def scores_figure(
     title: str, lesson: Lesson, classes: Array, probabilities: Sequence[float], caption: str
 ) -> Figure:
     """One specimen's likeliest classes."""
-    order = np.argsort(-np.array(probabilities), kind="stable")[:5].tolist()
+    order = np.argsort(-np.array(probabilities), kind="stable")[:4].tolist()
+    order = order[:2] + [index for index in order[2:] if probabilities[index] >= 0.01]
     codes, marks = _codes(lesson, classes).tolist(), list[Mark]()
     for row, index in enumerate(order):
         p = probabilities[index]
@@ -162,7 +163,7 @@ def scores_figure(
         title,
         marks,
         (0, -0.6, 1.3, max(len(order), 1) - 0.4),
-        ("Probability", ""),
+        ("", ""),
         y_down=True,
         ticks=(
             [(0, "0"), (0.5, "0.5"), (1, "1")],

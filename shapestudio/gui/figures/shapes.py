@@ -43,12 +43,12 @@ def axes_of(space: Morphospace, basis: str, most: int = 20) -> list[Axis]:
             for n in range(min(most, len(pca.vectors)))
         ]
     eigen, axes = space.eigenshapes, []
+    total = eigen.values[1:].sum() or 1
     for prefix, turn in (("", 1), ("i·", 1j)):
         for j in range(1, min(most + 1, len(eigen.values))):
             name, scores = f"{prefix}v{subscript(j + 1)}", (eigen.scores[:, j] / turn).real
-            axes.append(
-                Axis(name, f"Score on {name}", scores, to_points(eigen.modes[j] * turn).ravel())
-            )
+            text = f"Score on {name} ({scores.var() / total:.1%})"
+            axes.append(Axis(name, text, scores, to_points(eigen.modes[j] * turn).ravel()))
     return axes
 
 

@@ -64,10 +64,11 @@ def strip_figure(
     mode: int,
     amount: float,
     swing: float = 1.0,
+    aspect: float = 3.5,
 ) -> Figure:
     """The mean between its two deformations, for all specimens and each class.
 
-    ``swing`` scales the amount that is drawn, for animation.
+    ``swing`` scales the amount that is drawn, for animation. ``aspect`` is that of the panel.
     """
     extremes = np.array([[at(sign * amount) for sign in (-1, 0, 1)] for _, _, at in columns])
     shapes = (
@@ -77,7 +78,7 @@ def strip_figure(
     )
     width, height = np.ptp(extremes.reshape(-1, 2), axis=0) * 1.08
     # A few groups fit best in one line; more, as columns of three.
-    stacked = len(columns) * width > 2.6 * height
+    stacked = len(columns) * width > aspect * height
     unit = f"√λ{subscript(mode)}" if basis == "eigen" else "SD"
     steps, marks, places = [f"−{amount:g}", "mean", f"+{amount:g}"], list[Mark](), []
     for column, (name, colour, _) in enumerate(columns):

@@ -25,7 +25,6 @@ from shapestudio.gui.widgets import (
     column,
     columns_or,
     holding,
-    label,
     split,
     squeezable,
 )
@@ -77,7 +76,7 @@ class Classify(Workspace):
         self.map, self.scores = Plot(session, self.map_kind), Plot(session)
         self.gallery, self.gallery_title = (
             Gallery(session, 72, self._remark),
-            squeezable(label(role="heading")),
+            squeezable(role="heading"),
         )
         self.accept_button = button("", self._accept)
         self.accept_button.hide()
@@ -95,7 +94,7 @@ class Classify(Workspace):
         bottom = split("classify-bottom", (self.map, 3), (side, 2))
         self.lay_out(
             split("classify", (top, 1), (bottom, 1), down=True),
-            "Hold out",
+            "Hold out by",
             self.individual,
             self.comparison.fold_choice,
             last=[self.with_suggester, self.predictions_button, self.export_button],
@@ -106,7 +105,7 @@ class Classify(Workspace):
     def refresh(self) -> None:
         study = self.session.study
         self.individual.offer(
-            columns_or("each specimen", [c for c in study.columns if c != study.settings.classes]),
+            columns_or("specimen", [c for c in study.columns if c != study.settings.classes]),
             study.settings.individual,
         )
 

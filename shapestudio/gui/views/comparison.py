@@ -17,9 +17,9 @@ from shapestudio.gui.views.linked_view import LinkedView
 from shapestudio.gui.views.plots import Plot
 from shapestudio.gui.views.tables import Index, TableCard
 from shapestudio.gui.views.viewport import ARROWS
-from shapestudio.gui.widgets import Choice, button, label, squeezable
+from shapestudio.gui.widgets import Choice, button, squeezable
 from shapestudio.shape.preshapes import Array
-from shapestudio.stats.methods import suitable
+from shapestudio.stats.methods import METHODS, suitable
 from shapestudio.stats.validation import Validation
 from shapestudio.study import models
 from shapestudio.study.lessons import Lesson
@@ -71,10 +71,10 @@ class Comparison(QObject):
         #: For each method that is done, its validation or why it has none.
         self.results: dict[str, Validation | str] = {}
         self.method, self._methods, self._settings, self._stopped = "", list[str](), "", False
-        self.task = Task(session.workers, "Comparing methods")
+        self.task = Task(session.workers)
         self.task.on_cancel = self._stop
         self.fold_choice = Choice("How specimens are held out", _FOLDS, self._other_folds)
-        self.resume, self.sentence = button("Go on", self.run), squeezable(label(wrap=True))
+        self.resume, self.sentence = button("Go on", self.run), squeezable(wrap=True)
         self.table = TableCard(session, self.resume, sortable=False, below=self.sentence)
         self.table.view.selectionModel().currentRowChanged.connect(self._choose_method)
         self.confusion = Plot(session, view=_MatrixView(session))
@@ -106,12 +106,15 @@ class Comparison(QObject):
         self._stopped = True
         self._show()
 
+    def _todo(self) -> list[str]:
+        order = sorted(self._methods, key=lambda method: (method != self.method, method == "auto"))
+        return [method for method in order if method not in self.results]
+
     def run(self) -> None:
         """Validate the methods that are not done, the chosen one first."""
         if not (lesson := self.lesson):
             return
-        order = sorted(self._methods, key=lambda method: (method != self.method, method == "auto"))
-        todo, folds = [method for method in order if method not in self.results], self.folds
+        todo, folds = self._todo(), self.folds
 
         def work() -> Iterator[tuple[str, Validation | str]]:
             for method in todo:
@@ -136,6 +139,7 @@ class Comparison(QObject):
             self.table.show_table(models.comparison(self.lesson, rows, self.folds))
             self.table.view.selectRow(self._methods.index(self.method))
         self.resume.setVisible(self._stopped)
+        self.task.title = f"Validating {METHODS[self._todo()[0]]}" if self._todo() else ""
         result, chosen = (
             self.results.get(self.method, ""),
             f"Chosen in training: {self._settings}" * bool(self._settings),

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QAction, QCursor, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QGridLayout,
     QStackedWidget,
@@ -27,7 +27,7 @@ from shapestudio.gui.widgets import (
     Notice,
     column,
     holding,
-    label,
+    is_free_enter,
     row,
     squeezable,
 )
@@ -63,12 +63,12 @@ class Digitize(QWidget):
             "outline": self.outlines,
             "scale": ScaleTool(desk),
         }
-        self._panels, self.name = QStackedWidget(), squeezable(label(role="heading"))
+        self._panels, self.name = QStackedWidget(), squeezable(role="heading")
         for tool in self.tools.values():
             self._panels.addWidget(tool.panel)
         self._on_desk: tuple[object, ...] = ()
         self._sharing: list[int] = []
-        desk.redraw, desk.on_enter = self.redraw, self._accept_and_go_on
+        desk.redraw = self.redraw
         study = session.study
         traced = any(specimen.outline is not None for specimen in study.specimens[:50])
         self._take_up("outline" if traced and not study.scheme.landmarks else "points")
@@ -101,6 +101,16 @@ class Digitize(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange and self.isVisible():
+            self.redraw()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if is_free_enter(event):
+            self._commands["digitize.accept_and_go_on"].trigger()
+        else:
+            event.ignore()
 
     def _check(self) -> None:
         self.points.check()
@@ -135,7 +145,8 @@ class Digitize(QWidget):
         if now != before:
             desk.show_photo(photo)
             self._frame(specimen, photo)
-            desk.look(np.mean(desk.box.viewRange(), axis=1) if not desk.underMouse() else None)
+            mouse = desk.to_data(desk.mapFromGlobal(QCursor.pos()).toPointF())
+            desk.look(mouse if desk.underMouse() else np.mean(desk.box.viewRange(), axis=1))
             shared = neighbours_on_photo(study, specimen) if photo else []
             self._sharing = [] if blind(specimen, study.scheme) else [s.id for s in shared]
         if now[:1] != before[:1]:
@@ -241,22 +252,21 @@ class Digitize(QWidget):
     def swap(self) -> None:
         self.points.swap()
 
-    def accept(self) -> None:
+    def accept(self) -> bool:
         self._with("points")
-        self.points.proposals.accept(self.points.check)
         self.desk.setFocus()
+        return self.points.accept()
 
     def suggest_again(self) -> None:
         self._with("points")
         self.points.suggest_again()
 
-    def _accept_and_go_on(self) -> None:
-        if self.desk.tool is self.points:
-            if self.points.proposals.awaited:
-                self._hint("The suggestions are on their way. N goes on without them.")
-                return
-            self.accept()
-        self._commands["editing.step:1"].trigger()
+    def accept_and_go_on(self) -> None:
+        self.desk.setFocus()
+        if self.desk.tool is self.points and self.points.proposals.awaited:
+            self._hint("The suggestions are on their way. N goes on without them.")
+        elif self.desk.tool is not self.points or self.accept():
+            self._commands["editing.step:1"].trigger()
 
     def visit_doubtful(self) -> None:
         self._with("points")

@@ -10,7 +10,7 @@ from shapestudio.gui.figures.marks import Figure
 from shapestudio.gui.session import Session
 from shapestudio.gui.views.figure_files import KINDS, figure_writer
 from shapestudio.gui.views.linked_view import LinkedView
-from shapestudio.gui.widgets import IconButton, Part, column, label, row, squeezable, tip
+from shapestudio.gui.widgets import IconButton, Part, column, row, squeezable, tip
 
 
 class Plot(QFrame):
@@ -23,8 +23,8 @@ class Plot(QFrame):
         self.setProperty("card", True)
         self.session, self.view = session, view or LinkedView(session)
         self.title, self.caption = (
-            squeezable(label(role="heading")),
-            squeezable(label(role="muted", wrap=True)),
+            squeezable(role="heading"),
+            squeezable(role="muted", wrap=True),
         )
         self.export_button = IconButton("export", "Export as PNG, SVG, PDF or CSV", self.export)
         head = row((self.title, 1), *controls, self.export_button, spacing=4)

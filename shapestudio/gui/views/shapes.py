@@ -41,8 +41,10 @@ class Shapes(Workspace):
         )
         self.small_shapes = check("Shapes", self.refresh)
         self.mode = spin("Mode", 2, 99, 2, self.refresh)
-        self.second = check("i·v", self.refresh)
-        self.second.setToolTip("The mode's second direction, scaled by its own spread")
+        self.second = check("Second direction", self.refresh)
+        self.second.setToolTip(
+            "A complex mode v also deforms along i·v, which has a spread of its own"
+        )
         self.amount = QDoubleSpinBox(decimals=1, minimum=0.1, maximum=10, singleStep=0.5, value=1.5)
         self.amount.setAccessibleName("Amount")
         self.amount.valueChanged.connect(self._show_mode)

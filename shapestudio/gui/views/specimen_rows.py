@@ -14,7 +14,7 @@ from shapestudio.gui.theme import COLOURS
 from shapestudio.gui.views.tables import Index, Role
 from shapestudio.gui.widgets import tip
 from shapestudio.study import edits, labels
-from shapestudio.study.suggestions import NOT_FOUND, unfinished
+from shapestudio.study.suggestions import unfinished
 from shapestudio.study.values import Scheme, Specimen, Study
 
 
@@ -31,15 +31,13 @@ def state_of(specimen: Specimen, scheme: Scheme) -> tuple[str, str]:
     if len(specimen.landmarks) > k:
         return "too many points", "alert"
     if (suggested := specimen.suggested) and unfinished(specimen, scheme):
-        found = suggested.overall >= NOT_FOUND
         return (
-            (f"suggested {suggested.overall:.0%}", "accent") if found else ("none found", "alert")
+            (f"suggested {suggested.overall:.0%}", "accent")
+            if suggested.found
+            else ("none found", "alert")
         )
-    parts = (
-        ["done" if there == k and not unfinished(specimen, scheme) else f"{there} of {k}"]
-        if there
-        else []
-    )
+    complete = "curves to draw" if unfinished(specimen, scheme) else "done"
+    parts = [complete if there == k else f"{there} of {k}"] if there else []
     if specimen.outline is not None:
         parts.append("doubtful outline" if tracing and tracing.cause else "traced")
     parts += ["mirrored"] * specimen.mirrored + ["repeat"] * (specimen.repeat_of is not None)

@@ -12,7 +12,7 @@ from shapestudio.gui.dialogs import ask_text
 from shapestudio.gui.session import BULK, Session
 from shapestudio.gui.tasks import Task
 from shapestudio.gui.views.specimen_rows import RowPainter, Rows, listed_ids
-from shapestudio.gui.widgets import Choice, IconButton, column, columns_or, label, row, squeezable
+from shapestudio.gui.widgets import Choice, IconButton, column, columns_or, row, squeezable
 from shapestudio.study.labels import rename_column
 from shapestudio.study.values import Study
 
@@ -31,8 +31,9 @@ _MENU = (
 class _View(QTableView):
     """Draws the shared selection, and has none of its own, which would be slow at this size."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, accept: QAction) -> None:
         super().__init__(showGrid=False)
+        self._accept = accept
         self.setMouseTracking(True)
         self.setTabKeyNavigation(False)
         self.rows, self.selection, self._anchor = rows, rows.session.selection, 0
@@ -96,7 +97,10 @@ class _View(QTableView):
             event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
             and self.state() != self.State.EditingState
         ):
-            self._activate(before)
+            if self._accept.isEnabled() and before.column() < 1:
+                self._accept.trigger()
+            else:
+                self._activate(before)
             return
         super().keyPressEvent(event)
         if (now := self.currentIndex().row()) not in (before.row(), -1):
@@ -109,7 +113,7 @@ class SpecimenList(QFrame):
         self.setProperty("card", True)
         self.session, self._commands, selection = session, commands, session.selection
         self.rows = Rows(session, self)
-        self.view = _View(self.rows)
+        self.view = _View(self.rows, commands["digitize.accept_and_go_on"])
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter by name, label or state")
         self.filter.textChanged.connect(self._list)
@@ -120,7 +124,7 @@ class SpecimenList(QFrame):
             {},
             lambda: session.configure("Choose Classes", classes=self.classes.value),
         )
-        self.count, self._backwards = squeezable(label(role="muted")), False
+        self.count, self._backwards = squeezable(role="muted"), False
         self._names_width = 0
         self._listing = Task(session.workers, needs=())
         add = IconButton("add", "Add a label column", commands["labelling.add_column"].trigger)

@@ -10,7 +10,7 @@ from shapestudio.files.sheet_writing import write_table
 from shapestudio.gui import dialogs
 from shapestudio.gui.session import Session
 from shapestudio.gui.theme import COLOURS
-from shapestudio.gui.widgets import IconButton, Part, column, label, row, squeezable, tip
+from shapestudio.gui.widgets import IconButton, Part, column, row, squeezable, tip
 from shapestudio.study.tables import Table, shown
 
 Index = QModelIndex | QPersistentModelIndex
@@ -82,7 +82,7 @@ class TableCard(QFrame):
         self.setProperty("card", True)
         self.session, self.rows = session, _Rows(session, self)
         self.title, self.view = (
-            squeezable(label(role="heading")),
+            squeezable(role="heading"),
             QTableView(showGrid=False, wordWrap=False),
         )
         view, header = self.view, self.view.horizontalHeader()

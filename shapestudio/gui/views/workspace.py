@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
+from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTableView, QWidget
 
 from shapestudio.errors import ShapeStudioError
 from shapestudio.gui.session import Session
@@ -16,6 +16,7 @@ from shapestudio.gui.widgets import (
     check,
     column,
     holding,
+    is_free_enter,
     label,
     row,
     squeezable,
@@ -26,9 +27,10 @@ from shapestudio.study.values import Study
 
 _OFFERS = {
     "shapes": {
-        "Digitize landmarks": "viewing.show:digitize",
+        "Digitize landmarks": "editing.next_unfinished",
         "Trace all outlines": "batches.trace_all",
     },
+    "curves": {"Suggest the curves": "batches.suggest_all", "Scheme…": "editing.edit_scheme"},
     "classes": {
         "Label the selection…": "labelling.label_selection",
         "Join a label table…": "labelling.join_table",
@@ -110,7 +112,7 @@ class Workspace(QWidget):
         self.task = Task(session.workers, title, PLOTS)
         self.task.on_cancel = self._cancelled
         self.data = DataBar(session, classifying)
-        self.summary = squeezable(label(role="muted"))
+        self.summary = squeezable(role="muted")
         self.left_out = label(role="muted", wrap=True)
         self.left_out.hide()
         self.need, self._offers = label("Working…", wrap=True), QHBoxLayout()
@@ -149,6 +151,13 @@ class Workspace(QWidget):
         if self.task.busy:
             self.task.cancel()
             self._seen = None
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        selection, in_table = self.session.selection, isinstance(self.focusWidget(), QTableView)
+        if is_free_enter(event) and selection.current is not None and not in_table:
+            selection.opened.emit()
+        else:
+            event.ignore()
 
     def _cancelled(self) -> None:
         self.explain(ShapeStudioError("The analysis was cancelled."), again=True)
