@@ -101,7 +101,7 @@ def stalls(activity=None):
     def tick():
         nonlocal last, explained
         now = time.perf_counter()
-        explained = now if activity and activity.isVisible() else explained
+        explained = now if not activity or activity.isVisible() else explained
         watch.time, watch.longest = now - began, max(watch.longest, now - last)
         watch.unexplained, last = max(watch.unexplained, now - explained), now
 

@@ -153,6 +153,8 @@ GESTURES = {
     "In the list": {
         "Edit a name or label": "F2, double click",
         "Select a range; one more": "Shift; Ctrl",
-        "Sort a table of results by a column": "Its header, Space",
+    },
+    "In a table of results": {
+        "Sort by a column": "Its header, Space",
     },
 }

@@ -21,7 +21,10 @@ class Suggesting(QObject):
         self.suggester: Any = None
         #: The median leave-one-out error on the user's specimens, as a share of their length.
         self.error: float | None = None
-        self._learning, self._measuring = Task(session.workers, patient=True), Task(session.workers)
+        self._learning, self._measuring = (
+            Task(session.workers, "Learning", patient=True),
+            Task(session.workers),
+        )
         self._rest = QTimer(self, singleShot=True, interval=1500)
         self._rest.timeout.connect(self._measure)
 

@@ -111,7 +111,7 @@ def split(name: str, *parts: tuple[QWidget, int], down: bool = False) -> QSplitt
     for index, (part, share) in enumerate(parts):
         made.addWidget(part)
         made.setStretchFactor(index, share)
-    made.setSizes([1000 * share or part.sizeHint().width() for part, share in parts])
+    made.setSizes([1000 * share for _, share in parts])
     if state := preferences().value(f"layout/{name}"):
         made.restoreState(state)
     made.splitterMoved.connect(lambda: preferences().setValue(f"layout/{name}", made.saveState()))

@@ -51,7 +51,7 @@ class Workbench(QWidget):
             spacing=2,
         )
         right = holding(column(bar, (self._stack, 1)))
-        self.setLayout(row(split("bench", (self.specimens, 0), (right, 1))))
+        self.setLayout(row(split("bench", (self.specimens, 5), (right, 16))))
         session.selection.opened.connect(lambda: self.show_workspace("digitize"))
 
     def show_workspace(self, name: str) -> None:

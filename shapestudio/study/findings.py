@@ -268,9 +268,11 @@ def find_pls(space: Morphospace, block: str) -> Finding:
         shapes[keep].mean(axis=0),
     )
     change = {"Along the first axis": (mean + scores.min() * slope, mean + scores.max() * slope)}
-    table = Table(
-        "Axes", ["Axis", "Share of squared covariance"], [*enumerate(found.shares.tolist()[:20], 1)]
-    )
+    rows = [
+        [axis + 1, share, float(np.corrcoef([s[:, axis] for s in found.scores])[0, 1])]
+        for axis, share in enumerate(found.shares.tolist()[:20])
+    ]
+    table = Table("Axes", ["Axis", "Share of squared covariance", "Correlation"], rows)
     return Finding(sentence + _lacking(space, keep), [table], (found, keep), change)
 
 

@@ -32,7 +32,7 @@ def step(driver, record, tmp_path, size, theme):
 
     @contextmanager
     def taken(name):
-        with stalls(window.activity) as watch:
+        with stalls() as watch:
             yield
         driver.pause(80)
         picture = window.screen().grabWindow(0, 0, 0, width, height)

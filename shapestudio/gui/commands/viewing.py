@@ -58,7 +58,7 @@ def shortcuts(window: "Window") -> None:
     sheet = QTextBrowser()
     sheet.setHtml(
         "<table "
-        f"cellpadding=8><tr><td>{''.join(tables[:5])}</td><td>{''.join(tables[5:])}</td></tr></table>"
+        f"cellpadding=8><tr><td>{''.join(tables[:6])}</td><td>{''.join(tables[6:])}</td></tr></table>"
     )
     Form(window, "Keys and gestures", None, (sheet, 1), size=QSize(900, 860))
 

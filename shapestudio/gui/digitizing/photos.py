@@ -127,4 +127,5 @@ class Photos(QObject):
                 self.known[path] = photo
                 self.arrived.emit()
 
+        self._task.title = "Reading the photo" if path == self._wanted[0] else ""
         self._task.start(work, keep, on_finish=self._fetch)

@@ -66,6 +66,7 @@ class Classify(Workspace):
         self._mapping, self._scoring = Task(session.workers, "Mapping"), Task(session.workers)
         self.comparison = Comparison(session, self)
         self.comparison.method_chosen.connect(self._train)
+        self.comparison.validated.connect(self._show_current)
         self.comparison.cell_chosen.connect(self._show_cell)
         self.individual = Choice(
             "Specimens that share this label are held out together",

@@ -62,6 +62,8 @@ class _MatrixView(LinkedView):
 
 class Comparison(QObject):
     method_chosen = Signal()
+    #: The chosen method's validation has arrived.
+    validated = Signal()
     #: The ids in a cell of the matrix, and what they have in common.
     cell_chosen = Signal(object, str)
 
@@ -130,6 +132,8 @@ class Comparison(QObject):
     def _take(self, found: tuple[str, Validation | str]) -> None:
         self.results.update([found])
         self._show()
+        if found[0] == self.method:
+            self.validated.emit()
 
     def _show(self) -> None:
         assert self.lesson

@@ -132,6 +132,7 @@ class Deformation(Plot):
                 self._task.cancel()
                 self.show_figure(make(swing))
             else:
+                self._task.title = "Averaging photos" * (self.style_choice.value == "mean")
                 self._task.start(lambda: make(swing), self.show_figure)
 
     def export(self) -> None:

@@ -58,7 +58,7 @@ class Density(Workspace):
         self.drawn: list[Drawn] = []
         self.picked: dict[str, list[int]] = {}
         self._drawing, self._ranking = (
-            Task(session.workers, patient=True),
+            Task(session.workers, "Drawing densities", patient=True),
             Task(session.workers, "Ranking"),
         )
         self._ranked: Morphospace | None = None

@@ -83,6 +83,7 @@ class FigureView(Viewport):
             axis.setStyle(maxTickLevel=1, maxTextLevel=0)
             axis.setTickDensity(1.3)
             axis.hide()
+        self._axes[0].setStyle(hideOverlappingLabels=False)
         super().__init__(box, layout)
         self.base = self.add_layer(self._draw, cached=True)
         self._dressed: object = None
@@ -134,6 +135,7 @@ class FigureView(Viewport):
             axis.setPen(pg.mkPen(self.colours["muted"], cosmetic=False, width=0.8))
             axis.setTextPen(self.colours["muted"])
             axis.setLabel(escape(text), color=self.colours["muted"])
+            axis.resizeEvent()  # Nothing else centres a new label.
             axis.setTicks(None if ticks is None else [list(ticks), []])
         widest = max(
             (self.fontMetrics().horizontalAdvance(text) for _, text in figure.ticks[1] or ()),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import QEvent, QModelIndex, QPoint, QSize, Qt
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QLineEdit, QMenu, QTableView
 
@@ -147,9 +147,6 @@ class SpecimenList(QFrame):
         self.view.setFocus()
         if self.rows.ids and self.session.selection.current not in self.rows.ids:
             self.session.selection.select(self.rows.ids[:1])
-
-    def sizeHint(self) -> QSize:
-        return QSize(min(max(self._names_width + 110, 300), 380), 400)
 
     def neighbours(self, id: int) -> list[int]:
         """The specimens after and before one, as they are listed."""

@@ -54,7 +54,8 @@ class _Rows(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role in (Role.DisplayRole, Role.ToolTipRole):
             text = shown(self.table.rows[self.order[index.row()]][index.column()])
-            return text if role == Role.DisplayRole else tip(text)
+            indent = "  " * (index.column() > 0 and self._alignment(index.column()) == _LEFT)
+            return indent + text if role == Role.DisplayRole else tip(text)
         if (
             role == Role.BackgroundRole
             and (id := self.id_at(index))
