@@ -21,6 +21,10 @@ class Watcher:
     cancelled: bool = False
     counting: bool = False
 
+    def check(self) -> None:
+        if self.cancelled:
+            raise Cancelled
+
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -37,8 +41,8 @@ def watched(watcher: Watcher) -> Iterator[None]:
 
 def checkpoint() -> None:
     """Stop here if the work was cancelled."""
-    if (watcher := _watcher.get()) and watcher.cancelled:
-        raise Cancelled
+    if watcher := _watcher.get():
+        watcher.check()
 
 
 def steps(items: Iterable[T], total: int) -> Iterator[T]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from shapestudio.gui.figures.marks import Colour, Dots, Lines, Mark, Raster, Words, class_colour
@@ -81,11 +81,7 @@ def _lines(painter: QPainter, mark: Lines, places: Array, palette: Mapping[str, 
     if not places.size:
         return
     # Qt draws a line of one pixel many times faster than a wider one.
-    width = (
-        min(mark.width, 1.0)
-        if places.size > 6000 or (places.ndim == 3 and len(places) > 250)
-        else mark.width
-    )
+    width = min(mark.width, 1.0) if places.size > 6000 else mark.width
     pen = QPen(
         colour_of(mark.colour, palette, mark.alpha),
         width,
@@ -99,6 +95,13 @@ def _lines(painter: QPainter, mark: Lines, places: Array, palette: Mapping[str, 
         painter.setBrush(colour_of(mark.colour, palette, mark.fill))
         for ring in places.reshape(-1, *places.shape[-2:]):
             painter.drawPolygon(polygon_of(ring))
+        return
+    if places.ndim == 3 and places.shape[1] == 2:
+        # Separate segments with flat ends are drawn many times faster than a path.
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        painter.setPen(pen)
+        ends = places[np.isfinite(places).all(axis=(1, 2))].reshape(-1, 4)
+        painter.drawLines([QLineF(*segment) for segment in ends.tolist()])
         return
     if places.ndim == 3:
         places = np.concatenate([places, np.full((len(places), 1, 2), np.nan)], axis=1).reshape(

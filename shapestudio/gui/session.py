@@ -85,7 +85,7 @@ class Session(QObject):
         self._jobs: deque[_Job] = deque()
         self._bulk = Task(workers, needs=(), lasting=True)
         self._bulk.on_cancel = self._work
-        self._backing_up = Task(workers, needs=())
+        self._backing_up = Task(workers, "Backing up", (), lasting=True)
         self._reloads = store.reloads
         for seconds, call in ((1, self._look_for_other_writers), (1800, self._back_up)):
             timer = QTimer(self, interval=1000 * seconds)

@@ -3,13 +3,14 @@
 import gc
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib import import_module
 from math import inf
 from pathlib import Path
-from threading import RLock
-from time import monotonic
+from threading import Event, RLock
+from time import monotonic, sleep
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -55,6 +56,16 @@ class Run(Watcher):
     total: int = 0
     #: Whether nobody waits for its results any longer.
     dropped: bool = False
+    _paused: float = field(default_factory=monotonic)
+
+    def check(self) -> None:
+        """Give way to the window now and then."""
+        super().check()
+        if monotonic() - self._paused > 0.005:
+            # Small NumPy calls let go of Python's lock too briefly for another thread to take it.
+            sleep(0.0001)
+            self.task.workers.free.wait(0.03)
+            self._paused = monotonic()
 
 
 class Workers(QObject):
@@ -66,12 +77,25 @@ class Workers(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.runs: list[Run] = []
+        #: Set unless the window is building or painting something.
+        self.free = Event()
+        self.free.set()
         self._writing: dict[Path, Task] = {}
         self._pool = ThreadPoolExecutor(16, "window")
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """Have workers wait at their checkpoints, so that the window's own work is done sooner."""
+        self.free.clear()
+        try:
+            yield
+        finally:
+            self.free.set()
+
     def _deliver(self, call: Callable[[], None]) -> None:
-        call()
+        with self.held_back():
+            call()
 
     def submit(self, run: Run, job: Callable[[], None]) -> None:
         self.runs.append(run)
@@ -90,7 +114,7 @@ class Workers(QObject):
     @property
     def unfinished(self) -> bool:
         """Whether anything runs that must not be cut off."""
-        return any(run.task.lasting for run in self.runs)
+        return any(run.task.lasting and not run.dropped for run in self.runs)
 
     def stop(self) -> None:
         for run in self.runs:

@@ -1,12 +1,13 @@
 """The main window: menus, the start page or the open study, and messages. It holds no logic."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QEvent, QSize, QTimer
 from PySide6.QtGui import (
     QAction,
     QActionGroup,
@@ -190,11 +191,18 @@ class Window(QMainWindow):
             QTimer.singleShot(1, self.bench, self._reveal)
             usual = "digitize" if any(s.photo for s in store.study.specimens[:50]) else "shapes"
             self.bench.show_workspace(workspace if workspace in WORKSPACES else usual)
-            QTimer.singleShot(
-                200, self.bench, lambda: Task(self.workers, needs=ANALYSIS).start(lambda: None)
-            )
+            QTimer.singleShot(200, self.bench, self._load_the_rest)
         self.name_study()
         self.update_actions()
+
+    def _load_the_rest(self) -> None:
+        """Load the remaining libraries, once nothing else is going on."""
+        if not self.bench:
+            return
+        if self.workers.runs:
+            QTimer.singleShot(200, self, self._load_the_rest)
+        else:
+            Task(self.workers, needs=ANALYSIS).start(lambda: None)
 
     def _reveal(self) -> None:
         if self.bench:
@@ -231,6 +239,11 @@ class Window(QMainWindow):
     def _close_for_good(self) -> None:
         self.show_study(None)
         QTimer.singleShot(0, self, self.close)
+
+    def event(self, event: QEvent) -> bool:
+        painting = event.type() == QEvent.Type.UpdateRequest
+        with self.workers.held_back() if painting else nullcontext():
+            return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.workers.unfinished or (self.bench and self.session.store.unsaved):

@@ -5,18 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from shapestudio.errors import ShapeStudioError, counted, listed, one_of
+from shapestudio.parallel import blocks
 from shapestudio.progress import checkpoint
 from shapestudio.shape.outlines import look_closed, resample_curve, resample_outline, started_near
 from shapestudio.shape.preshapes import Array, centroid_sizes, collapsed
 from shapestudio.study.values import UNITS, Scheme, Specimen, Study
 
 # Specimens are immutable and shared between edits, so what is resampled from one stays right.
-_resampled: WeakKeyDictionary[Specimen, dict[object, Array]] = WeakKeyDictionary()
+_resampled: WeakKeyDictionary[Specimen, dict[object, Any]] = WeakKeyDictionary()
 _NO_CURVES = "with a curve still to draw"
 
 
@@ -146,6 +148,15 @@ def wiring(scheme: Scheme) -> tuple[Array, Array]:
     return np.array(sliders, dtype=int).reshape(-1, 3), np.array(links, dtype=int).reshape(-1, 2)
 
 
+def _stacked(shapes: Sequence[Array], count: int) -> Array:
+    """A few at a time, since one call for them all would hold up the window."""
+    stack = np.empty((len(shapes), count, 2))
+    for rows in blocks(len(shapes), 2 * count):
+        checkpoint()
+        stack[rows] = shapes[rows]
+    return stack
+
+
 def _flipped(specimens: Sequence[Specimen], shapes: Array) -> Array:
     shapes[[specimen.mirrored for specimen in specimens], :, 0] *= -1
     return shapes
@@ -166,7 +177,7 @@ def landmark_shapes(
         elif not specimen.excluded:
             specimens.append(specimen)
     points = [points_of(specimen, study.scheme) for specimen in specimens]
-    shapes = _flipped(specimens, np.array(points, dtype=float).reshape(-1, count, 2))
+    shapes = _flipped(specimens, _stacked(points, count))
     there = np.isfinite(shapes[..., 0] + shapes[..., 1]).sum(axis=1)
     flat = collapsed(shapes)
     for row in np.flatnonzero((there > 0) & (there < count)):
@@ -182,7 +193,11 @@ def landmark_shapes(
 
 def listed_outline(specimen: Specimen) -> bool:
     """Whether a specimen's landmarks are an outline, as they are when a table lists one."""
-    return specimen.outline is None and look_closed(specimen.landmarks[specimen.placed][None], True)
+    known = _resampled.setdefault(specimen, {})
+    if "listed" not in known:
+        checkpoint()
+        known["listed"] = specimen.outline is None and look_closed(specimen.figure[None], True)
+    return known["listed"]
 
 
 def outline_of(specimen: Specimen, count: int, start_landmark: int | None = None) -> Array:
@@ -220,7 +235,7 @@ def sample_of(study: Study, use: str | None = None, points: int | None = None) -
     specimens = [s for s in study.specimens if s.outline is not None and not s.excluded]
     if not specimens:
         specimens = [s for s in study.specimens if listed_outline(s) and not s.excluded]
-    shapes = np.array([outline_of(s, count, start) for s in specimens]).reshape(-1, count, 2)
+    shapes = _stacked([outline_of(s, count, start) for s in specimens], count)
     pinned = all(
         (s.tracing and s.tracing.pinned) or (start is not None and s.placed[start])
         for s in specimens

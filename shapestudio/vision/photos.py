@@ -19,6 +19,8 @@ MAX_PIXELS = 500_000_000
 
 # That limit takes the place of Pillow's own, which refuses ordinary scans.
 Image.MAX_IMAGE_PIXELS = None
+# Blocks this large come from the system already cleared. Clearing a scan's would stall the window.
+Image.core.set_block_size(2**26)
 
 
 @cache

@@ -1,6 +1,6 @@
 """The specimen list."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QEvent, QModelIndex, QPoint, Qt
@@ -161,7 +161,9 @@ class SpecimenList(QFrame):
         # An edit of a specimen does not move it, or the list would shift under the user.
         if old.rows is not new.rows or old.columns != new.columns:
             self._list()
-        self._redraw()
+        if (old.scheme, old.settings, old.classes) != (new.scheme, new.settings, new.classes):
+            self._redraw()
+        self._redraw_rows(lambda id: old.each([id]) != new.each([id]))
 
     def _sort_by(self, section: int) -> None:
         order = f"label:{self.rows.columns[section - 1]}" if section else "name"
@@ -209,9 +211,12 @@ class SpecimenList(QFrame):
             (self._hovered, self.session.selection.hovered),
             self.session.selection.hovered,
         )
+        self._redraw_rows(both.__contains__)
+
+    def _redraw_rows(self, stale: Callable[[int], bool]) -> None:
         top = max(self.view.rowAt(0), 0)
         for at, id in enumerate(self.rows.ids[top : top + self.view.height() // 42 + 2], top):
-            if id in both:
+            if stale(id):
                 self.view.viewport().update(
                     0, self.view.rowViewportPosition(at), self.view.width(), 42
                 )
