@@ -26,7 +26,8 @@ def apart(work: Callable[..., R], *arguments: Any) -> R:
     with subprocess.Popen(command, stdin=pipe, stdout=pipe) as child, ThreadPoolExecutor(1) as pool:
         assert child.stdin and child.stdout
         try:
-            pickle.dump((work, arguments), child.stdin)
+            # This protocol sends arrays without copying them first.
+            pickle.dump((work, arguments), child.stdin, protocol=5)
             child.stdin.close()
             answer = pool.submit(pickle.load, child.stdout)
             while not wait([answer], 0.05).done:

@@ -27,10 +27,10 @@ class StoredParts(Database):
 
     def _load(self) -> None:
         order = self._order()
-        self._parts, self.revision = (
-            np.split(order, range(PART, len(order), PART)),
-            self._revision(),
-        )
+        if len(order) != self._one("SELECT count(*) FROM specimens"):
+            raise sqlite3.DatabaseError
+        self._parts = np.split(order, range(PART, len(order), PART))
+        self.revision = self._revision()
 
     def __iter__(self) -> Iterator[Study]:
         for ids in self._parts:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -84,7 +84,7 @@ class Session(QObject):
         self.thumbnails = Thumbnails(workers, self)
         self._jobs: deque[_Job] = deque()
         self._bulk = Task(workers, needs=(), lasting=True)
-        self._bulk.on_cancel = self._work
+        self._bulk.on_cancel = self._resume
         self._backing_up = Task(workers, "Backing up", (), lasting=True)
         self._reloads = store.reloads
         for seconds, call in ((1, self._look_for_other_writers), (1800, self._back_up)):
@@ -146,8 +146,10 @@ class Session(QObject):
             if job.size <= BULK:
                 self._show(job, self._commit(job))
                 continue
-            # An undo that stopped half way would leave the history out of step with the study.
-            self._bulk.title, self._bulk.stoppable = job.text or "Saving", bool(job.text)
+            # Stopping an undo would leave the history out of step, and unsaved edits could be lost.
+            self._bulk.stoppable = bool(job.text) and not self.store.unsaved
+            self._bulk.title = job.text or "Updating"
+            self._keep_outcome(replace(job, text="", then=None), None)
             self._bulk.start(
                 partial(self._commit, job), partial(self._keep_outcome, job), on_finish=self._resume
             )

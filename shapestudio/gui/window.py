@@ -226,6 +226,7 @@ class Window(QMainWindow):
     def when_safe(self, leave: Callable[[], object]) -> None:
         """Leave the study once every edit and export is on the disk, or is given up."""
         if self.workers.unfinished:
+            self.statusBar().showMessage("Finishing what is being saved…", 200)
             QTimer.singleShot(30, self, lambda: self.when_safe(leave))
             return
         if self.bench and self.session.store.unsaved:

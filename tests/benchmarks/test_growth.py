@@ -28,6 +28,12 @@ def study_of(count, points):
     return study.but(scheme=replace(study.scheme, pairs=pairs))
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _let_go():
+    yield
+    study_of.cache_clear()
+
+
 def on_space(find, *arguments):
     return lambda study: find(ss.morphospace(study), *arguments)
 

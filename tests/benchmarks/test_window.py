@@ -145,12 +145,13 @@ def test_ten_thousand_photos(record, driver, example, tmp_path):
     photos = [leaf.photo for leaf in ss.read(example).specimens]
     for number in range(10_000):
         os.link(photos[number % 60], tmp_path / "many" / f"{number}.jpg")
+    before = resident()
     driver.window.open_paths([tmp_path / "many"])
     time = seconds(lambda: driver.until(lambda: driver.window.bench and driver.desk.photo), 1)
     driver.settle()
     record(
-        "A folder of 10,000 photos: usable, memory in use",
-        f"{shown(time)}, {resident()} MB",
+        "A folder of 10,000 photos: usable; memory before and after",
+        f"{shown(time)}; {before} and {resident()} MB",
     )
     assert len(driver.study.specimens) == 10_000
 

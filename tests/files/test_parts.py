@@ -1,6 +1,8 @@
 """Sources that are taken a part at a time give what they give whole."""
 
+import sqlite3
 import tracemalloc
+from contextlib import closing
 
 import made
 import numpy as np
@@ -49,6 +51,13 @@ def test_edits_and_sorting_keep_another_writers_work(example):
     assert [s.name for s in study.specimens if s.mirrored] == ["theirs", "leaf_02.jpg"]
     before = ss.read(backups.backups_of(example)[0])
     assert not before.by_id(2).mirrored and before.by_id(2).photo == study.by_id(2).photo
+
+
+def test_a_study_that_has_lost_a_row_is_refused(example):
+    with closing(sqlite3.connect(example)) as db, db:
+        db.execute("DELETE FROM specimens WHERE id = 9")
+    with pytest.raises(ss.ShapeStudioError, match="damaged"):
+        parts.StoredParts(example)
 
 
 def test_the_same_specimens_teach(example):

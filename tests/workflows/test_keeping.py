@@ -169,6 +169,18 @@ def test_a_long_edit_can_be_cancelled_and_the_next_one_goes_ahead(driver, exampl
     assert driver.session.history.count() == 1
 
 
+def test_an_edit_that_is_under_way_during_save_as_goes_to_the_new_file(driver, example, tmp_path):
+    driver.drop(example)
+    go, path = Event(), tmp_path / "new.shapes"
+    driver.session.apply("Slow", lambda s: go.wait(60) and edits.mirror(s, [1]), 10_000)
+    driver.answers.append(path)
+    driver.key("Ctrl+S", settle=False)
+    driver.until(lambda: path.exists() and len(driver.window.workers.runs) == 1)
+    go.set()
+    driver.until(lambda: driver.session.path == path)
+    assert ss.read(path).by_id(1).mirrored
+
+
 def test_a_closed_study_is_freed_at_once(driver, example):
     driver.drop(example)
     driver.workspace("statistics")

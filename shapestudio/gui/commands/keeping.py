@@ -4,6 +4,7 @@ import shutil
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QListWidget
 
 from shapestudio.errors import ShapeStudioError, counted, listed
@@ -32,6 +33,9 @@ def save_as(window: "Window") -> None:
         return store.Store(path)
 
     def switch(opened: store.Store) -> None:
+        if session.busy:
+            QTimer.singleShot(30, session, lambda: switch(opened))
+            return
         # An unnamed study has now got its name, unless another window has added to it.
         moved = old.parent == unnamed_folder() and not session.store.outdated()
         session.move_to(opened, study)
