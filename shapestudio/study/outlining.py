@@ -106,8 +106,9 @@ def trace_all(
     def due(s: Specimen) -> bool:
         if s.outline is None:
             return True
-        changed = s.tracing and s.tracing.recipe != recipe_for(s, usual)
-        return _replaceable(s) and bool(changed if again == "changed" else again)
+        if not (again and _replaceable(s)):
+            return False
+        return again != "changed" or bool(s.tracing and s.tracing.recipe != recipe_for(s, usual))
 
     def wanted() -> Iterator[Specimen]:
         for s in (specimen for part in parts for specimen in part.specimens):

@@ -95,24 +95,14 @@ class Shapes(Workspace):
                 for n, name in enumerate(names)
             )
             most = len(space.eigenshapes.values if basis == "eigen" else space.components.vectors)
+            shown = min(mode, most)
             made = (
                 figures.cloud_figure(space, rotated),
                 figures.score_figure(space, basis, x, y, enclose, small),
-                figures.spectrum_figure(space, basis, min(mode, most)),
+                figures.spectrum_figure(space, basis, shown),
             )
-            return (
-                space,
-                list(axes),
-                (x.name, y.name),
-                most,
-                made,
-                (
-                    basis,
-                    min(mode, most),
-                    second,
-                    deformers(space, basis, min(mode, most), second),
-                ),
-            )
+            deformed = basis, shown, second, deformers(space, basis, shown, second)
+            return space, list(axes), (x.name, y.name), most, made, deformed
 
         self.task.start(work, self._show, self.explain)
 
