@@ -160,7 +160,7 @@ def scores_figure(
             Words((p, row), f"{p:.1%}", "ink", (1.25, 0)),
         ]
     return Figure(
-        title,
+        f"Class probabilities of {title}",
         marks,
         (0, -0.6, 1.3, max(len(order), 1) - 0.4),
         ("", ""),

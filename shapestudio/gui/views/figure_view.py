@@ -72,7 +72,7 @@ class FigureView(Viewport):
         ]
         self._key = _Key(self)
         self.parts = [box, *self._axes, self._key]
-        layout.setContentsMargins(2, 2, 6, 2)
+        layout.setContentsMargins(2, 7, 6, 2)  # the top tick's label overhangs the axis
         layout.setSpacing(0)
         layout.addItem(self._axes[1], 1, 0)
         layout.addItem(box, 1, 1)
